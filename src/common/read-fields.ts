@@ -8,17 +8,17 @@ import { type Class, fieldPath } from './validation.js';
  * fields are ignored, and null counts as absent. As in ProtoJSON, `taskId` may also be written `task_id`.
  */
 export function reader<T extends object>(type: Class<T>): (raw: unknown, path: string) => T {
-  const fields = Object.keys(new type()).map((name) => ({
-    name,
-    alias: name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
-  }));
+  const aliasOf = (name: string) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  const names = new Map(Object.keys(new type()).flatMap((name) => [[aliasOf(name), name] as const, [name, name]]));
   const check = checkerFor(type);
   return (raw, path) => {
     if (!isJsonObject(raw)) throw invalidParams(path, raw === undefined ? 'is required' : 'must be an object');
     const instance = new type();
-    for (const { name, alias } of fields) {
-      const value = raw[name] ?? raw[alias];
-      if (value !== undefined && value !== null) (instance as Record<string, unknown>)[name] = value;
+    for (const key in raw) {
+      const name = names.get(key);
+      const value = name === undefined || name === key ? raw[key] : (raw[name] ?? raw[key]);
+      if (name !== undefined && value !== undefined && value !== null)
+        (instance as Record<string, unknown>)[name] = value;
     }
     const first = check(instance, path);
     if (first) throw invalidParams(first.field, first.problem);

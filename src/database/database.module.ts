@@ -4,6 +4,7 @@ import { Config } from '../config/config.js';
 import { Database } from './database.js';
 import { Keyring, requireSecret } from './keyring.js';
 import { StoredSettings } from './stored-settings.js';
+import { TaskIds } from './task-ids.js';
 
 @Module({})
 export class DatabaseModule {
@@ -19,9 +20,10 @@ export class DatabaseModule {
       providers: [
         { provide: Database, inject: [Config], useFactory },
         { provide: Keyring, inject: [Config, Database], useFactory: openKeyring },
+        { provide: TaskIds, inject: [Database], useFactory: (database: Database) => TaskIds.open(database) },
         StoredSettings,
       ],
-      exports: [Database, Keyring, StoredSettings],
+      exports: [Database, Keyring, TaskIds, StoredSettings],
     };
   }
 }

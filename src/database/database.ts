@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { OnApplicationShutdown } from '@nestjs/common';
 import type { DataSource } from 'typeorm';
 import type { Class } from '../common/validation.js';
@@ -36,15 +35,14 @@ export class Database implements OnApplicationShutdown {
 
   /** Stores all the writes or none, after those that were asked for earlier. */
   commit(writes: readonly Write[]): Promise<void> {
-    return this.queue.commit(writes);
+    return new Promise((resolve, reject) => this.queue.add(writes, resolve, reject));
   }
 
   /** For facts that nobody waits on but that must not be lost: keeps trying while the database is unavailable. */
-  commitEventually(writes: readonly Write[]): Promise<void> {
-    return this.queue.commit(writes).catch(async (error: unknown) => {
-      if (!(error instanceof StorageUnavailable) || this.closing) throw error;
-      await sleep(RETRY_DELAY, undefined, { ref: false });
-      return this.commitEventually(writes);
+  commitEventually(writes: readonly Write[], onError: (error: unknown) => void, onStored?: () => void): void {
+    this.queue.add(writes, onStored, (error) => {
+      if (!(error instanceof StorageUnavailable) || this.closing) return onError(error);
+      setTimeout(() => this.commitEventually(writes, onError, onStored), RETRY_DELAY).unref();
     });
   }
 

@@ -6,9 +6,9 @@ const QUEUE_SIZE = 256 * 2 ** 20;
 
 interface Operation {
   writes: readonly Write[];
-  /** In characters. */
+  /** In bytes. */
   size: number;
-  resolve: () => void;
+  resolve: (() => void) | undefined;
   reject: (error: unknown) => void;
 }
 
@@ -27,16 +27,16 @@ export class WriteQueue {
     return this.waiting.length;
   }
 
-  /** Resolves once the writes are on disk. */
-  commit(writes: readonly Write[]): Promise<void> {
-    if (writes.length === 0) return Promise.resolve();
-    if (this.closed) return Promise.reject(new StorageUnavailable('the server is shutting down'));
-    if (this.writer.outage) return Promise.reject(this.writer.outage);
-    if (this.waitingSize > QUEUE_SIZE) return Promise.reject(new StorageUnavailable('too many writes are waiting'));
+  /** Calls `resolve` once the writes are on disk. Neither callback may throw. */
+  add(writes: readonly Write[], resolve: Operation['resolve'], reject: Operation['reject']): void {
+    if (writes.length === 0) return resolve?.();
+    if (this.closed) return reject(new StorageUnavailable('the server is shutting down'));
+    if (this.writer.outage) return reject(this.writer.outage);
+    if (this.waitingSize > QUEUE_SIZE) return reject(new StorageUnavailable('too many writes are waiting'));
     const size = writes.reduce((sum, write) => sum + write.size, 0);
     this.waitingSize += size;
     this.draining ??= this.drain();
-    return new Promise((resolve, reject) => this.waiting.push({ writes, size, resolve, reject }));
+    this.waiting.push({ writes, size, resolve, reject });
   }
 
   async close(): Promise<void> {
@@ -55,7 +55,7 @@ export class WriteQueue {
       this.commitTime.observe(performance.now() - startedAt);
       for (const operation of batch) {
         if (failures.has(operation)) operation.reject(failures.get(operation));
-        else operation.resolve();
+        else operation.resolve?.();
       }
     }
     this.draining = undefined;

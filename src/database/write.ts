@@ -18,14 +18,19 @@ export interface WriteStep {
 
 export interface WriteDefinition {
   name: string;
-  parameters: Record<string, ParameterType>;
+  /** All the parameters but the body. */
+  parameters: [name: string, type: ParameterType][];
+  /** The last `json` parameter, if there is one. It may be large, so it travels apart. */
+  body: string | undefined;
   steps: WriteStep[];
 }
 
 export interface Write {
   definition: WriteDefinition;
-  values: Readonly<Record<string, ParameterTypes[ParameterType] | null | undefined>>;
-  /** Roughly, in characters. */
+  /** In the order of the definition's parameters. A bigint is given as its digits. */
+  values: readonly (string | number | null)[];
+  body: string | null;
+  /** Roughly, in bytes, and no less than the body's. */
   size: number;
 }
 
@@ -34,27 +39,33 @@ type Values<P extends Record<string, ParameterType>> = { [Name in keyof P]: Para
 /** Declares a kind of write once, so that a whole batch of writes can reach the database as one statement. */
 export function defineWrite<P extends Record<string, ParameterType>>(
   name: string,
-  parameters: P,
+  types: P,
   ...steps: WriteStep[]
 ): (values: Values<P>) => Write {
-  const definition = { name, parameters, steps };
-  const names = Object.keys(parameters);
-  const large = names.filter((key) => parameters[key] === 'json');
-  return (values: Write['values']) => {
-    let size = names.length * 16;
-    for (const key of large) size += (values[key] as string | null)?.length ?? 0;
-    return { definition, values, size };
+  const bodyName = Object.keys(types).findLast((key) => types[key] === 'json');
+  const parameters = Object.entries(types).filter(([key]) => key !== bodyName);
+  const definition = { name, parameters, body: bodyName, steps };
+  const names = parameters.map(([key]) => key);
+  return (named: Record<string, string | number | bigint | null>) => {
+    const values = names.map((key) => {
+      const value = named[key] ?? null;
+      return typeof value === 'bigint' ? String(value) : value;
+    });
+    const body = bodyName === undefined ? null : ((named[bodyName] ?? null) as string | null);
+    return { definition, values, body, size: names.length * 16 + (body === null ? 0 : Buffer.byteLength(body)) };
   };
 }
 
-/** A definition's steps, with each `:name` replaced by what reads it from a write's array, where it is at `place`. */
+/** A definition's steps, with each `:name` replaced by `body`, or by what reads it from its place among the values. */
 export function boundSteps(
-  { parameters, steps }: WriteDefinition,
-  argument: (place: number, type: ParameterType | undefined) => string,
+  definition: WriteDefinition,
+  body: string,
+  value: (place: number, type: ParameterType) => string,
 ): WriteStep[] {
-  const names = Object.keys(parameters);
-  const bind = (_: string, name: string) => argument(names.indexOf(name) + 1, parameters[name]);
-  return steps.map((step) => ({ ...step, sql: step.sql.replace(/:(\w+)/g, bind) }));
+  const bindings = new Map(definition.parameters.map(([name, type], place) => [name, value(place, type)]));
+  if (definition.body) bindings.set(definition.body, body);
+  const bind = (written: string, name: string) => bindings.get(name) ?? written;
+  return definition.steps.map((step) => ({ ...step, sql: step.sql.replace(/:(\w+)/g, bind) }));
 }
 
 /** What a batch raises for a conflict, followed by the operation's place. */

@@ -3,6 +3,7 @@ import { excerpt, messageOf } from '../common/errors.js';
 import { Config } from '../config/config.js';
 import { Database } from '../database/database.js';
 import { Keyring } from '../database/keyring.js';
+import type { Write } from '../database/write.js';
 import { Log } from '../telemetry/log.js';
 import { Notifications } from './notifications.js';
 import { PushConfigEntity } from './push-config.entity.js';
@@ -48,7 +49,7 @@ export class Courier {
       return interrupted.aborted ? 'now' : this.failed(row, error);
     }
     const { number: cursor, last } = notification;
-    await this.database.commitEventually([recordDelivery({ key: row.key, cursor, state: last ? 'done' : 'live' })]);
+    await this.record(recordDelivery({ key: row.key, cursor, state: last ? 'done' : 'live' }));
     return last ? 'never' : 'now';
   }
 
@@ -59,8 +60,12 @@ export class Courier {
     // A failure to connect to any of a name's addresses has a code but no message.
     const error = excerpt(messageOf(cause) || String((cause as NodeJS.ErrnoException).code), 300);
     const state = retryAt === null ? 'failed' : 'live';
-    await this.database.commitEventually([recordFailure({ key, state, since, at, retryAt, error })]);
+    await this.record(recordFailure({ key, state, since, at, retryAt, error }));
     if (retryAt === null) this.log.warn('Gave up on a push notification', { delivery: key, receiver, error });
     return retryAt ?? 'never';
+  }
+
+  private record(write: Write): Promise<void> {
+    return new Promise((resolve, reject) => this.database.commitEventually([write], reject, resolve));
   }
 }

@@ -142,7 +142,7 @@ export class RoutedCall {
     if (this.recorder.attempts.length === 0 || route.strategy === 'fill-first') route.lastChosen = candidate.position;
 
     const worstCase = budgeted ? worstCaseOf(candidate) : undefined;
-    const payment = { taskId: task.id, owner: task.caller.id, provider: target.provider.id, model: target.model };
+    const payment = { task: task.serial, owner: task.caller.id, provider: target.provider.id, model: target.model };
     const key = target.usableKey(size.likely, now, route.strategy === 'fill-first') as KeyUse;
     const estimate = price?.estimate(size.likely, Math.min(target.typicalOutput, maxTokens ?? Infinity));
     const watched = request.onText !== undefined && !task.blocking;
@@ -216,7 +216,7 @@ export class RoutedCall {
     const { task, route, report, decisions, observer } = this.setting;
     this.stopWaiting?.();
     const decision = this.recorder.finish(route, this.options.role, !failure);
-    decisions.save(task.id, decision);
+    decisions.save(task, decision);
     if (decision.attempts.length === 0 && !task.aborted) observer.foundNoTarget(task, decision);
     task.report(report.add(decision, this.recorder.cost, failure));
   }

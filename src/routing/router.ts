@@ -109,7 +109,7 @@ export class Router implements OnApplicationBootstrap {
   ): RouteReport | Promise<RouteReport> {
     // The ledger also knows of calls that a crash kept out of the task's metadata.
     return (task[REPORT] ??= task.resumed
-      ? this.ledger.spentOn(task.id).then((spent) => new RouteReport(new TaskAccount(spent), task.metadata))
+      ? this.ledger.spentOn(task.serial).then((spent) => new RouteReport(new TaskAccount(spent), task.metadata))
       : new RouteReport(new TaskAccount(0n), {}));
   }
 }

@@ -45,6 +45,8 @@ export interface RelatedTask {
 
 export interface SkillContext {
   readonly id: string;
+  /** The key of the task's rows in the database. Callers never see it. */
+  readonly serial: number;
   readonly contextId: string;
   readonly caller: Caller;
   /** The task's messages so far, oldest first, including any that arrived during this run. */

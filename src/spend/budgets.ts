@@ -5,13 +5,13 @@ import { DAY_MS, dayOf, firstDayOfMonth } from '../common/calendar.js';
 import type { Money } from '../common/money.js';
 import { Log } from '../telemetry/log.js';
 import { type Account, type BudgetStanding, CallerAccount, type TaskAccount } from './account.js';
-import { type Bill, Ledger, type Payment } from './ledger.js';
+import { type Bill, type Charged, Ledger, type Payment } from './ledger.js';
 
 export interface Reservation {
   /** Stores what to charge if the server dies before `settle`. */
   persist(bill: Bill): Promise<void>;
   /** Frees the amount, and charges the bill if there is one. Only the first call counts. */
-  settle(bill: (Bill & { estimated: boolean }) | undefined): void;
+  settle(bill: Charged | undefined): void;
 }
 
 /**
@@ -52,7 +52,7 @@ export class Budgets implements OnModuleInit {
           account.held -= amount;
           account.charge(bill?.cost ?? 0n, now);
         }
-        this.ledger.settle(holdId, payment, bill, now).catch((error: unknown) => {
+        this.ledger.settle(holdId, payment, bill, now, (error) => {
           this.log.error('A charge could not be stored', { ...payment, cost: bill?.cost?.toString(), error });
         });
       },

@@ -8,7 +8,8 @@ import { HoldEntity, LedgerEntity, SpendTotalEntity } from './spend.entities.js'
 
 /** Who pays for a call, and to whom. */
 export interface Payment {
-  taskId: string;
+  /** Its serial. */
+  task: number;
   owner: string;
   provider: string;
   model: string;
@@ -20,6 +21,8 @@ export interface Bill {
   /** Null if the price is unknown. */
   cost: Money | null;
 }
+
+export type Charged = Bill & { estimated: boolean };
 
 export interface SpendTotal {
   cost: Money;
@@ -50,7 +53,7 @@ const CONDITIONS: Record<keyof SpendFilter, string> = {
 };
 
 const charge = {
-  taskId: 'text',
+  task: 'integer',
   owner: 'text',
   provider: 'text',
   model: 'text',
@@ -66,7 +69,7 @@ const VALUES = ':owner, :provider, :model, :inputTokens, :outputTokens';
 const insertHold = defineWrite(
   'insert_hold',
   { id: 'text', ...charge },
-  { sql: `INSERT INTO spend_holds (id, task_id, ${COLUMNS}, cost, at) VALUES (:id, :taskId, ${VALUES}, :cost, :at)` },
+  { sql: `INSERT INTO spend_holds (id, task, ${COLUMNS}, cost, at) VALUES (:id, :task, ${VALUES}, :cost, :at)` },
 );
 
 const deleteHold = defineWrite('delete_hold', { id: 'text' }, { sql: 'DELETE FROM spend_holds WHERE id = :id' });
@@ -78,7 +81,7 @@ const insertCharge = defineWrite(
   { ...charge, day: 'integer', estimated: 'integer' },
   {
     sql: `INSERT INTO ledger (task, ${COLUMNS}, cost, estimated, at)
-      SELECT serial, ${VALUES}, :cost, :estimated, :at FROM tasks WHERE id = :taskId`,
+      SELECT serial, ${VALUES}, :cost, :estimated, :at FROM tasks WHERE serial = :task`,
   },
   {
     sql: `INSERT INTO spend_totals (day, ${COLUMNS}, cost, requests, estimated_requests, unpriced_requests)
@@ -101,16 +104,21 @@ export class Ledger {
   settle(
     holdId: string | undefined,
     payment: Payment,
-    bill: (Bill & { estimated: boolean }) | undefined,
+    bill: Charged | undefined,
     at: number,
-  ): Promise<void> {
+    onError: (error: unknown) => void,
+  ): void {
+    this.database.commitEventually(this.settlement(holdId, payment, bill, at), onError);
+  }
+
+  private settlement(holdId: string | undefined, payment: Payment, bill: Charged | undefined, at: number): Write[] {
     const writes: Write[] = holdId === undefined ? [] : [deleteHold({ id: holdId })];
     if (bill) {
       writes.push(
         insertCharge({ day: dayOf(at), estimated: Number(bill.estimated), ...chargeValues(payment, bill, at) }),
       );
     }
-    return this.database.commitEventually(writes);
+    return writes;
   }
 
   /** Charges the calls that a crash left open, and returns how many there were. */
@@ -119,11 +127,11 @@ export class Ledger {
       .createQueryBuilder(HoldEntity, 'hold')
       .addSelect('CAST(hold.cost AS text)', 'exact')
       .getRawAndEntities<{ exact: string | null }>();
-    await Promise.all(
-      entities.map((hold, index) => {
+    await this.database.commit(
+      entities.flatMap((hold, index) => {
         const exact = raw[index]?.exact;
         const { inputTokens, outputTokens } = hold;
-        return this.settle(
+        return this.settlement(
           hold.id,
           hold,
           { inputTokens, outputTokens, cost: exact ? BigInt(exact) : null, estimated: true },
@@ -134,11 +142,11 @@ export class Ledger {
     return entities.length;
   }
 
-  async spentOn(taskId: string): Promise<Money> {
+  async spentOn(task: number): Promise<Money> {
     const row = await this.database.reader
       .createQueryBuilder(LedgerEntity, 'ledger')
       .select('CAST(COALESCE(SUM(ledger.cost), 0) AS text)', 'cost')
-      .where('ledger.task = (SELECT serial FROM tasks WHERE id = :taskId)', { taskId })
+      .where({ task })
       .getRawOne<{ cost: string }>();
     return BigInt(row?.cost ?? 0);
   }
@@ -195,9 +203,9 @@ async function readTotals<By extends SpendDimension>(
 }
 
 function chargeValues(
-  { taskId, owner, provider, model }: Payment,
+  { task, owner, provider, model }: Payment,
   { inputTokens, outputTokens, cost }: Bill,
   at: number,
 ) {
-  return { taskId, owner, provider, model, inputTokens, outputTokens, cost, at };
+  return { task, owner, provider, model, inputTokens, outputTokens, cost, at };
 }

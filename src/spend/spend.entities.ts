@@ -19,7 +19,7 @@ abstract class Charge extends Tokens {
 @Entity('spend_holds')
 export class HoldEntity extends Charge {
   @PrimaryColumn('text') id!: string;
-  @Column('text', { name: 'task_id' }) taskId!: string;
+  @Column('integer') task!: number;
 }
 
 /** One billed call. It is purged with its task. */

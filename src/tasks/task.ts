@@ -99,6 +99,3 @@ function addChunk(artifact: Artifact | undefined, { artifactId, name, descriptio
   else if (part.kind !== 'text' || part.text !== '') artifact.parts.push({ ...part });
   return artifact;
 }
-
-/** Other text is not worth looking up, and PostgreSQL would refuse some. */
-export const TASK_ID = /^[\da-f-]{36}$/;

@@ -20,7 +20,6 @@ export class Tasks1798848000000 extends NewTables {
   };
 
   protected override readonly indexes = [
-    `UNIQUE INDEX "tasks_by_id" ON "tasks" ("id")`,
     `UNIQUE INDEX "tasks_by_fingerprint" ON "tasks" ("fingerprint") WHERE fingerprint IS NOT NULL`,
     `INDEX "tasks_by_context" ON "tasks" ("context_id", "owner")`,
     `INDEX "tasks_by_owner" ON "tasks" ("owner")`,

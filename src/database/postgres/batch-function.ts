@@ -30,7 +30,11 @@ const ON_CONFLICT = `IF NOT FOUND THEN
 END IF;`;
 
 function branchFor(definition: WriteDefinition): string {
-  const steps = boundSteps(definition, (place, type) => `(_w ->> ${place})${type === 'integer' ? '::bigint' : ''}`);
+  const steps = boundSteps(
+    definition,
+    '(_w ->> 1)',
+    (place, type) => `(_w ->> ${place + 2})${type === 'integer' ? '::bigint' : ''}`,
+  );
   const body = steps.map(({ sql, mustChange }) => `${sql}; ${mustChange ? ON_CONFLICT : ''} _begun := true;`);
   return `WHEN '${definition.name}' THEN ${body.join(' ')}`;
 }
@@ -40,12 +44,9 @@ export function encodeBatch(operations: readonly (readonly Write[])[]): string {
   return JSON.stringify(operations.map((writes) => writes.map(argumentsOf)));
 }
 
-function argumentsOf({ definition: { name, parameters }, values }: Write): unknown[] {
-  const items: unknown[] = [name];
-  for (const key in parameters) {
-    const value = values[key];
-    if (typeof value === 'bigint') items.push(String(value));
-    else items.push(typeof value === 'string' && parameters[key] === 'text' ? storableText(value) : value);
-  }
-  return items;
+function argumentsOf({ definition: { name, parameters }, values, body }: Write): unknown[] {
+  const storable = values.map((value, place) =>
+    typeof value === 'string' && parameters[place]?.[1] === 'text' ? storableText(value) : value,
+  );
+  return [name, body, ...storable];
 }

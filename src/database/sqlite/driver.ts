@@ -28,6 +28,6 @@ export async function prepare(source: DataSource, sql: string): Promise<Prepared
 }
 
 export interface PreparedStatement {
-  run(parameter: string): Promise<void>;
+  run(...parameters: (string | Buffer)[]): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../database/database.js';
+import { TaskIds, type TaskKey } from '../../database/task-ids.js';
 import { defineWrite } from '../../database/write.js';
 import { Log } from '../../telemetry/log.js';
 import type { Decision } from './decision.js';
@@ -7,8 +8,8 @@ import { RoutingDecisionEntity } from './routing-decision.entity.js';
 
 const insertDecision = defineWrite(
   'insert_decision',
-  { taskId: 'text', body: 'json' },
-  { sql: 'INSERT INTO routing_decisions (task, body) SELECT serial, :body FROM tasks WHERE id = :taskId' },
+  { task: 'integer', body: 'json' },
+  { sql: 'INSERT INTO routing_decisions (task, body) SELECT serial, :body FROM tasks WHERE serial = :task' },
 );
 
 export interface OwnedDecision {
@@ -17,29 +18,28 @@ export interface OwnedDecision {
   decision: Decision;
 }
 
-const OF_TASK = 'decision.task = (SELECT serial FROM tasks WHERE id = :taskId)';
+const OF_TASK = 'decision.task = (SELECT serial FROM tasks WHERE serial = :serial AND id = :id)';
 
 @Injectable()
 export class DecisionStore {
   constructor(
     private readonly database: Database,
+    private readonly ids: TaskIds,
     private readonly log: Log,
   ) {}
 
   /** Writes commit in order, so the decision is stored by the time that its task has ended. */
-  save(taskId: string, decision: Decision): void {
-    this.database
-      .commitEventually([insertDecision({ taskId, body: JSON.stringify(decision) })])
-      .catch((error: unknown) => {
-        this.log.error('A routing decision could not be stored', { taskId, error });
-      });
+  save({ id: taskId, serial }: TaskKey, decision: Decision): void {
+    this.database.commitEventually([insertDecision({ task: serial, body: JSON.stringify(decision) })], (error) => {
+      this.log.error('A routing decision could not be stored', { taskId, error });
+    });
   }
 
   /** Oldest first. The caller has checked that the task may be seen. */
   async ofTask(taskId: string): Promise<Decision[]> {
     const rows = await this.database.reader
       .createQueryBuilder(RoutingDecisionEntity, 'decision')
-      .where(OF_TASK, { taskId })
+      .where(OF_TASK, this.ids.keyOf(taskId))
       .orderBy('decision.serial')
       .getMany();
     return rows.map(({ body }) => body);
@@ -48,7 +48,7 @@ export class DecisionStore {
   /** Every caller's, newest first. */
   async latest(size: number, offset: number, taskId?: string): Promise<{ rows: OwnedDecision[]; total: number }> {
     const all = this.database.reader.createQueryBuilder(RoutingDecisionEntity, 'decision');
-    if (taskId !== undefined) all.where(OF_TASK, { taskId });
+    if (taskId !== undefined) all.where(OF_TASK, this.ids.keyOf(taskId));
     // Not a join, which would also look up the task of every row that the offset skips.
     const fromTask = (column: string) => `(SELECT ${column} FROM tasks WHERE serial = decision.task)`;
     const shown = all

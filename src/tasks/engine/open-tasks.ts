@@ -7,7 +7,7 @@ import type { Write } from '../../database/write.js';
 import { Log } from '../../telemetry/log.js';
 import { TaskStore } from '../store/task-store.js';
 import type { TaskChange } from '../task-update.js';
-import { TASK_ID, type TaskRecord } from '../task.js';
+import { type TaskRecord } from '../task.js';
 import { type JournalHost, TaskJournal } from './task-journal.js';
 
 /** Leaves the commit itself a quarter of the 100 ms within which a chunk reaches the log. */
@@ -129,7 +129,7 @@ export class OpenTasks implements JournalHost {
   }
 
   private async load(id: string): Promise<TaskJournal | undefined> {
-    const stored = TASK_ID.test(id) ? await this.store.load(id) : undefined;
+    const stored = await this.store.load(id);
     return stored && new TaskJournal(stored, this);
   }
 }

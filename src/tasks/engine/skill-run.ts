@@ -31,6 +31,7 @@ const NO_TASKS = Promise.resolve(Object.freeze([]));
 /** One run of a skill: turns what the skill does into events in the task's journal. */
 export class SkillRun implements SkillContext {
   readonly id: string;
+  readonly serial: number;
   readonly contextId: string;
   readonly caller: Caller;
   readonly blocking: boolean;
@@ -50,6 +51,7 @@ export class SkillRun implements SkillContext {
     private readonly settings: RunSettings,
   ) {
     this.id = journal.record.id;
+    this.serial = journal.record.serial;
     this.contextId = journal.record.contextId;
     this.caller = settings.caller;
     this.blocking = settings.blocking;

@@ -40,12 +40,17 @@ export class TaskIntake {
     private readonly config: Config,
   ) {}
 
-  async accept(caller: Caller, request: SendRequest, blocking: boolean): Promise<Accepted> {
-    const fingerprint = this.fingerprintFor(caller, request);
-    if (request.taskId === undefined) return this.startTask(caller, request, blocking, fingerprint);
-    const journal = await this.openTasks.acquire(request.taskId, caller.id);
+  accept(caller: Caller, request: SendRequest, blocking: boolean): Promise<Accepted> {
+    const { taskId } = request;
+    return taskId === undefined
+      ? this.startTask(caller, request, blocking)
+      : this.addToTask(taskId, caller, request, blocking);
+  }
+
+  private async addToTask(id: string, caller: Caller, request: SendRequest, blocking: boolean): Promise<Accepted> {
+    const journal = await this.openTasks.acquire(id, caller.id);
     try {
-      return await this.continueTask(journal, caller, request, blocking, fingerprint);
+      return await this.continueTask(journal, caller, request, blocking, this.fingerprintFor(caller, request));
     } catch (error) {
       journal.release();
       throw error;
@@ -57,12 +62,8 @@ export class TaskIntake {
     return request.retryable && this.config.tasks.deduplicate ? fingerprintOf(id, request) : undefined;
   }
 
-  private async startTask(
-    caller: Caller,
-    request: SendRequest,
-    blocking: boolean,
-    fingerprint?: string,
-  ): Promise<Accepted> {
+  private async startTask(caller: Caller, request: SendRequest, blocking: boolean): Promise<Accepted> {
+    const fingerprint = this.fingerprintFor(caller, request);
     const skillId = request.skill ?? this.config.defaultSkill;
     let turn: Turn;
     try {
@@ -74,9 +75,10 @@ export class TaskIntake {
     const refusal = this.slots.refusal(caller);
     if (refusal) return this.repeatOf(caller, fingerprint, refusal);
     const now = Date.now();
+    const { serial, id } = this.store.nextKey();
     const record = {
-      serial: this.store.nextSerial(),
-      id: randomUUID(),
+      serial,
+      id,
       contextId: request.contextId ?? timeOrderedId(now),
       owner: caller.id,
       skill: skillId,

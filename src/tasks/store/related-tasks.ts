@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { SelectQueryBuilder } from 'typeorm';
 import { Database } from '../../database/database.js';
+import { TaskIds } from '../../database/task-ids.js';
 import type { RelatedTask } from '../../skills/skill.js';
-import { foldTask, TASK_ID, type TaskRecord } from '../task.js';
+import { foldTask, type TaskRecord } from '../task.js';
 import { TaskStore } from './task-store.js';
 import { TaskEntity } from './task.entity.js';
 
@@ -15,6 +16,7 @@ export class RelatedTasks {
   constructor(
     private readonly database: Database,
     private readonly store: TaskStore,
+    private readonly ids: TaskIds,
   ) {}
 
   before(task: TaskRecord): Promise<RelatedTask[]> {
@@ -25,10 +27,17 @@ export class RelatedTasks {
   }
 
   named({ id, owner }: TaskRecord, ids: string[]): Promise<RelatedTask[]> {
-    const others = [...new Set(ids)].filter((other) => other !== id && TASK_ID.test(other)).slice(-MOST_TASKS);
+    const keys = [...new Set(ids)].map((other) => this.ids.keyOf(other));
+    const others = keys.filter((key) => key.id !== '' && key.id !== id).slice(-MOST_TASKS);
     if (others.length === 0) return Promise.resolve([]);
-    // The concatenation keeps the planner on the index of ids.
-    return this.read(this.tasks().where("task.id IN (:...others) AND task.owner || '' = :owner", { others, owner }));
+    const parameters = { serials: others.map((key) => key.serial), ids: others.map((key) => key.id), owner };
+    // The concatenation keeps the planner on the primary key.
+    return this.read(
+      this.tasks().where(
+        "task.serial IN (:...serials) AND task.id IN (:...ids) AND task.owner || '' = :owner",
+        parameters,
+      ),
+    );
   }
 
   private tasks(): SelectQueryBuilder<TaskEntity> {

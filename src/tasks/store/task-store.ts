@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { In, IsNull, LessThanOrEqual, MoreThan, Not, type Repository, type SelectQueryBuilder } from 'typeorm';
 import { Database } from '../../database/database.js';
+import { TaskIds, type TaskKey } from '../../database/task-ids.js';
 import type { TaskEvent } from '../task-event.js';
 import type { TaskRecord } from '../task.js';
 import { TaskEventEntity } from './task-event.entity.js';
@@ -22,7 +23,10 @@ export class TaskStore implements OnModuleInit {
   private readonly events: Repository<TaskEventEntity>;
   private lastSerial = 0;
 
-  constructor(private readonly database: Database) {
+  constructor(
+    private readonly database: Database,
+    private readonly ids: TaskIds,
+  ) {
     this.tasks = database.reader.getRepository(TaskEntity);
     this.events = database.reader.getRepository(TaskEventEntity);
   }
@@ -31,12 +35,13 @@ export class TaskStore implements OnModuleInit {
     this.lastSerial = (await this.tasks.maximum('serial')) ?? 0;
   }
 
-  nextSerial(): number {
-    return ++this.lastSerial;
+  nextKey(): TaskKey {
+    const serial = ++this.lastSerial;
+    return { serial, id: this.ids.idFor(serial) };
   }
 
   async load(id: string): Promise<StoredTask | undefined> {
-    const [task] = await this.withLogs(await this.tasks.findBy({ id }), true);
+    const [task] = await this.withLogs(await this.tasks.findBy(this.ids.keyOf(id)), true);
     return task;
   }
 

@@ -3,7 +3,6 @@ import type { TaskState } from '../task-state.js';
 
 /** Times are milliseconds since 1970. */
 @Entity('tasks')
-@Index('tasks_by_id', ['id'], { unique: true })
 @Index('tasks_by_fingerprint', ['fingerprint'], { unique: true, where: 'fingerprint IS NOT NULL' })
 @Index('tasks_by_context', ['contextId', 'owner'])
 @Index('tasks_by_owner', ['owner'])
@@ -11,6 +10,7 @@ import type { TaskState } from '../task-state.js';
 @Index('tasks_unfinished', ['expiresAt'], { where: 'finished_at IS NULL' })
 export class TaskEntity {
   @PrimaryColumn('integer') serial!: number;
+  /** Not indexed: `TaskIds` finds the serial in it. */
   @Column('text') id!: string;
   @Column('text') owner!: string;
   /** JSON, because a caller may choose it and any text must come back as sent. */

@@ -6,7 +6,8 @@ const provider = await SimulatedProvider.start({
   script({ prompt, stream, model }) {
     if (model === 'down' || (model === 'flaky' && Math.random() < 0.2)) return { error: { status: 503 } };
     const answer = answerTo(prompt);
-    return stream ? answer : { text: answer.chunks.join('') };
+    // In one piece, which spares the cores that the provider shares with the servers.
+    return stream ? answer : { chunks: [answer.chunks.join('')], usage: { outputTokens: answer.chunks.length } };
   },
 });
 process.send?.(provider.baseUrl);
