@@ -54,7 +54,7 @@ export class EventSourceHandler {
           ? firstCall(query, context, ticket?.id)
           : { operation: 'subscribe', id: taskId, encode: streamFrame };
       context.lastEventId = namedTask === undefined ? undefined : (position ?? '');
-      await this.rpc.answer(exchange, caller, call, context, (update) => `${update.taskId}:${update.id}`);
+      await this.rpc.answer(exchange, caller, call, context, (update) => `${update.task.id}:${update.id}`);
     } catch (error) {
       this.rpc.fail(exchange, error);
     }

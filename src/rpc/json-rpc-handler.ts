@@ -1,6 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { defer, map } from 'rxjs';
 import { Authenticator } from '../auth/authenticator.js';
 import type { Caller } from '../auth/caller.js';
 import { RequestError } from '../common/errors.js';
@@ -8,12 +7,13 @@ import { headersFor, sendJson } from '../common/http.js';
 import { requestedVersion } from '../common/protocol-version.js';
 import { SseConnection } from '../streaming/sse-connection.js';
 import { SseStreams } from '../streaming/sse-streams.js';
+import type { TaskUpdate } from '../tasks/task-update.js';
 import { type Call, type CallContext, isStreamCall } from './call.js';
 import { chooseDialect } from './dialects/choose-dialect.js';
 import { type Dialect, resultFrame } from './dialects/dialect.js';
 import { idOf, readEnvelope, type RpcId } from './envelope.js';
 import { echoExtensions } from './extension-headers.js';
-import { type EncodedUpdate, Operations } from './operations.js';
+import { Operations } from './operations.js';
 import { readJson } from './request-body.js';
 
 /** What is known of a call so far, which is also all that an error reply has to go on. */
@@ -71,17 +71,19 @@ export class JsonRpcHandler {
   }
 
   /** Rejects if the call fails before any of its reply is sent. */
-  async answer(exchange: Exchange, caller: Caller, call: Call, context: CallContext, eventId = ownId): Promise<void> {
+  async answer(
+    exchange: Exchange,
+    caller: Caller,
+    call: Call,
+    context: CallContext,
+    eventId?: (update: TaskUpdate) => string,
+  ): Promise<void> {
     const { request, response, dialect, id, method } = exchange;
     if (!isStreamCall(call))
       return sendJson(response, 200, resultFrame(await this.operations.run(caller, call, context), id));
-    const toEvent = (update: EncodedUpdate) => ({
-      id: eventId(update),
-      data: update.payload === undefined ? undefined : dialect.frame(update.payload, id),
-    });
     return this.streams.send(
       response,
-      (paused) => defer(() => this.operations.stream(caller, call, context, paused)).pipe(map(toEvent)),
+      this.operations.events(caller, call, context, (payload) => dialect.frame(payload, id), eventId),
       (cause) => ({
         data: {
           jsonrpc: '2.0',
@@ -104,10 +106,6 @@ export class JsonRpcHandler {
       sendJson(response, status, body, headersFor(cause));
     }
   }
-}
-
-function ownId({ id }: EncodedUpdate): string {
-  return id;
 }
 
 function refuseMethod({ method }: IncomingMessage, response: ServerResponse): void {

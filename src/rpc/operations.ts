@@ -11,6 +11,7 @@ import { excerpt, invalidParams, RequestError } from '../common/errors.js';
 import { Config } from '../config/config.js';
 import { StoredSettings } from '../database/stored-settings.js';
 import { PushConfigs } from '../push/push-configs.js';
+import type { SseEvent } from '../streaming/sse-connection.js';
 import { SseStreams } from '../streaming/sse-streams.js';
 import { parsePosition } from '../tasks/engine/log-cursor.js';
 import type { Backpressure } from '../tasks/engine/task-feed.js';
@@ -20,15 +21,9 @@ import { type StreamOptions, TasksService } from '../tasks/tasks.service.js';
 import { oversee } from '../tasks/viewer.js';
 import { RequestObserver } from '../telemetry/request-observer.js';
 import type { CallContext, StreamCall, UnaryCall } from './call.js';
+import { FrameWriter } from './frame-writer.js';
 
 const SUPPORTED_VERSIONS = ['1.0', '0.3'];
-
-export interface EncodedUpdate {
-  id: string;
-  taskId: string;
-  /** Undefined if there is nothing to show. It still opens the stream. */
-  payload: unknown;
-}
 
 /** Carries out decoded calls, the same for every dialect and binding. */
 @Injectable()
@@ -105,17 +100,30 @@ export class Operations {
     }
   }
 
-  stream(caller: Caller, call: StreamCall, context: CallContext, paused: Backpressure): Observable<EncodedUpdate> {
+  stream(caller: Caller, call: StreamCall, context: CallContext, paused: Backpressure): Observable<TaskUpdate> {
     const after = context.lastEventId === undefined ? undefined : parsePosition(context.lastEventId);
     if (context.lastEventId !== undefined && !after) throw invalidParams('Last-Event-ID', 'must be the id of an event');
     const updates =
       call.operation === 'stream'
         ? this.sendAndFollow(caller, call, context, { paused, after, cancelOnLeave: call.cancelOnLeave })
         : this.tasks.subscribe(caller, call.id, { paused, after });
-    return updates.pipe(
-      this.authenticator.whileValid(caller),
-      map((update) => ({ id: update.id, taskId: update.task.id, payload: call.encode(update) })),
-    );
+    return updates.pipe(this.authenticator.whileValid(caller));
+  }
+
+  /** The stream as Server-Sent Events. `wrap` puts what the call has encoded into the binding's own frame. */
+  events(
+    caller: Caller,
+    call: StreamCall,
+    context: CallContext,
+    wrap: (payload: unknown) => unknown,
+    idOf = ownId,
+  ): (paused: Backpressure) => Observable<SseEvent> {
+    const frames = new FrameWriter((update) => {
+      const payload = call.encode(update);
+      return payload === undefined ? undefined : wrap(payload);
+    });
+    const toEvent = (update: TaskUpdate) => ({ id: idOf(update), json: frames.jsonOf(update) });
+    return (paused) => defer(() => this.stream(caller, call, context, paused)).pipe(map(toEvent));
   }
 
   /** Anything unexpected is logged, and the caller learns only that it happened. */
@@ -133,6 +141,10 @@ export class Operations {
     const send = (ready: SendRequest) => this.tasks.stream(caller, bound(ready, context), options);
     return push ? defer(() => this.push.attach(caller, request, push)).pipe(switchMap(send)) : send(request);
   }
+}
+
+function ownId({ id }: TaskUpdate): string {
+  return id;
 }
 
 function bound(request: SendRequest, { skill, origin }: CallContext): SendRequest {

@@ -5,8 +5,10 @@ import { requestIdOf } from '../common/request-id.js';
 export interface SseEvent {
   id?: string;
   event?: string;
-  /** Sent as JSON. Without it, the event only opens the stream. */
+  /** Sent as JSON. Without it or `json`, the event only opens the stream. */
   data?: unknown;
+  /** The data, if it is JSON already. */
+  json?: string;
 }
 
 const HEADERS = {
@@ -29,13 +31,13 @@ export class SseConnection {
     return this.response.headersSent;
   }
 
-  send({ id, event, data }: SseEvent): void {
+  send({ id, event, data, json = data === undefined ? undefined : JSON.stringify(data) }: SseEvent): void {
     if (!this.opened) {
       this.writeHead(200);
-      if (data === undefined) this.response.flushHeaders();
+      if (json === undefined) this.response.flushHeaders();
     }
-    if (data === undefined) return;
-    this.write(`${event ? `event: ${event}\n` : ''}${id ? `id: ${id}\n` : ''}data: ${JSON.stringify(data)}\n\n`);
+    if (json === undefined) return;
+    this.write(`${event ? `event: ${event}\n` : ''}${id ? `id: ${id}\n` : ''}data: ${json}\n\n`);
   }
 
   /** Keeps proxies from closing a quiet stream, and drops a reader that has taken nothing for too long. */

@@ -54,10 +54,11 @@ export class GrpcHandler {
       .pipe(
         switchMap(({ caller, call, context, headers }) => {
           exchange.sendMetadata(headers);
-          return this.operations.stream(caller, call as StreamCall, context, paused);
+          const streamed = call as StreamCall;
+          return this.operations.stream(caller, streamed, context, paused).pipe(map(streamed.encode));
         }),
-        filter(({ payload }) => payload !== undefined),
-        map(({ payload }) => serialize(method, payload)),
+        filter((payload) => payload !== undefined),
+        map((payload) => serialize(method, payload)),
         takeUntil(stalled),
       )
       .subscribe({

@@ -1,6 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { defer, map } from 'rxjs';
 import { Authenticator } from '../../auth/authenticator.js';
 import { excerpt, RequestError } from '../../common/errors.js';
 import { headersFor, HTTP_STATUS, sendJson } from '../../common/http.js';
@@ -53,10 +52,7 @@ export class RestHandler {
         return sendJson(response, 200, route.write(await this.operations.run(caller, call, context)), headers);
       await this.streams.send(
         response,
-        (paused) =>
-          defer(() => this.operations.stream(caller, call, context, paused)).pipe(
-            map(({ id, payload }) => ({ id, data: payload && route.write(payload) })),
-          ),
+        this.operations.events(caller, call, context, (payload) => route.write(payload)),
         (thrown) => {
           const error = this.operations.toRequestError(thrown, request.headers);
           return { event: 'error', data: rest.errorBody(error, HTTP_STATUS[error.kind]) };
