@@ -47,10 +47,12 @@ export function defineWrite<P extends Record<string, ParameterType>>(
   const definition = { name, parameters, body: bodyName, steps };
   const names = parameters.map(([key]) => key);
   return (named: Record<string, string | number | bigint | null>) => {
-    const values = names.map((key) => {
+    // Not `map`, whose arrays JSON.stringify takes its slow way through.
+    const values = [];
+    for (const key of names) {
       const value = named[key] ?? null;
-      return typeof value === 'bigint' ? String(value) : value;
-    });
+      values.push(typeof value === 'bigint' ? String(value) : value);
+    }
     const body = bodyName === undefined ? null : ((named[bodyName] ?? null) as string | null);
     return { definition, values, body, size: names.length * 16 + (body === null ? 0 : Buffer.byteLength(body)) };
   };
