@@ -5,4 +5,6 @@ export function tuneRuntime(): void {
   // Under load many tasks outlive a minor collection, from which V8 concludes that all do. It then allocates them in
   // the old generation, where dead ones keep their text alive until a full collection.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // A minor collection costs by the tasks in flight, so it should wait until the young generation is really full.
+  setFlagsFromString('--no-minor-gc-task');
 }
