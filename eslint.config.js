@@ -4,7 +4,7 @@ import tseslint from 'typescript-eslint';
 
 /** The architecture: a folder imports only from the folders before it. */
 const folders = [
-  ...['common', 'config', 'database', 'telemetry'],
+  ...['common', 'config', 'database', 'telemetry', 'cluster'],
   ...['auth', 'skills', 'providers', 'spend'],
   ...['tasks', 'routing', 'status'],
   ...['streaming', 'agent-card', 'push'],

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { filter, map, type MonoTypeOperatorFunction, NEVER, of, startWith, switchMap, takeUntil, timer } from 'rxjs';
+import { Cluster } from '../cluster/cluster.js';
 import { RequestError } from '../common/errors.js';
 import { Config } from '../config/config.js';
 import { LONGEST_TIMER } from '../config/fields.js';
@@ -10,6 +11,7 @@ import { accessLeft, accessLost, type Caller } from './caller.js';
 import { Keys } from './keys.js';
 import { signOfForeignRequest } from './local-request.js';
 import { RateLimiter } from './rate-limiter.js';
+import { SharedRateLimiter } from './shared-rate-limiter.js';
 import { Tokens } from './tokens.js';
 
 @Injectable()
@@ -22,6 +24,8 @@ export class Authenticator implements OnModuleInit {
     private readonly keys: Keys,
     private readonly tokens: Tokens,
     private readonly settings: StoredSettings,
+    private readonly cluster: Cluster,
+    private readonly sharedLimiter: SharedRateLimiter,
     private readonly log: Log,
   ) {
     keys.changed.subscribe(() => (this.local.withdrawn = true));
@@ -52,12 +56,13 @@ export class Authenticator implements OnModuleInit {
     const caller = key ? key.caller : await this.tokens.callerOf(secret);
     if (!caller) throw unauthorized('the key is not valid');
     if (accessLeft(caller) <= 0) throw unauthorized('the key has expired');
-    this.count(caller);
+    if (caller.rateLimit) await this.count(caller);
     return caller;
   }
 
-  count(caller: Caller): void {
-    if (caller.rateLimit) this.limiter.count(caller, performance.now());
+  async count(caller: Caller): Promise<void> {
+    if (this.cluster.shared) await this.sharedLimiter.count(caller);
+    else this.limiter.count(caller, performance.now());
   }
 
   /** The check for public routes. Without keys, being local is all that protects the server. */

@@ -1,11 +1,12 @@
 import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
+import { Cluster } from '../cluster/cluster.js';
 import { excerpt, RequestError } from '../common/errors.js';
-import { OneAtATime } from '../common/one-at-a-time.js';
 import type { KeyTerms } from '../config/access-settings.js';
 import { Config } from '../config/config.js';
 import { Database } from '../database/database.js';
+import { announce } from '../database/peers.js';
 import { StoredSettings } from '../database/stored-settings.js';
 import { defineWrite, type Write } from '../database/write.js';
 import { ApiKeyEntity } from './api-key.entity.js';
@@ -30,8 +31,10 @@ const saveKey = defineWrite(
     sql: `INSERT INTO api_keys (id, hash, terms, created_at, rotated_at, revoked_at)
       VALUES (:id, :hash, :terms, :createdAt, :rotatedAt, :revokedAt)
       ON CONFLICT (id) DO UPDATE SET hash = excluded.hash, terms = excluded.terms,
-        rotated_at = excluded.rotated_at, revoked_at = excluded.revoked_at`,
+        rotated_at = excluded.rotated_at, revoked_at = excluded.revoked_at
+      WHERE api_keys.revoked_at IS NULL`,
   },
+  ...announce('keys'),
 );
 
 /** Every key. Each change takes a write, such as an audit entry, that commits with it. */
@@ -44,13 +47,15 @@ export class Keys {
   private readonly byHash = new Map<string, Key>();
   /** By id: the callers of secrets that were rotated away, which running tasks may still hold. */
   private readonly formerCallers = new Map<string, Caller[]>();
-  private readonly changes = new OneAtATime();
 
   constructor(
     private readonly config: Config,
     private readonly database: Database,
     private readonly settings: StoredSettings,
-  ) {}
+    private readonly cluster: Cluster,
+  ) {
+    cluster.follow('keys', () => cluster.locks.inTurnHere('keys', () => this.reread()));
+  }
 
   async load(): Promise<void> {
     const unstored = { createdAt: null, rotatedAt: null, revokedAt: null };
@@ -61,9 +66,7 @@ export class Keys {
       for (const { id, secret, ...terms } of keys)
         this.adopt(source, { id, hash: hash('sha256', secret), terms, ...unstored });
     }
-    for (const row of await this.database.reader.manager.find(ApiKeyEntity, { order: { createdAt: 'ASC' } })) {
-      this.adopt('key', row);
-    }
+    for (const row of await this.stored()) this.adopt('key', row);
   }
 
   /** Revoked ones too. */
@@ -87,14 +90,14 @@ export class Keys {
   }
 
   issue(id: string, terms: KeyTerms, alongside: Write): Promise<{ key: Key; secret: string }> {
-    return this.changes.run(async () => {
+    return this.inTurn(async () => {
       if (this.ofCaller(`key:${id}`) ?? this.ofCaller(`file:${id}`)) {
         throw new RequestError('conflict', `A key has or had the id ${id}, and ids are never reused`, { field: 'id' });
       }
       const secret = newSecret();
       const row = { id, hash: hash('sha256', secret), terms, createdAt: Date.now(), rotatedAt: null, revokedAt: null };
       await this.settings.set('keysRequired', true, [writeOf(row), alongside]);
-      return { key: this.announce(row), secret };
+      return { key: this.publish(row), secret };
     });
   }
 
@@ -113,7 +116,7 @@ export class Keys {
   }
 
   private change(id: string, changesTo: (key: Key) => Partial<ApiKeyEntity>, alongside: Write): Promise<Key> {
-    return this.changes.run(async () => {
+    return this.inTurn(async () => {
       const key = this.named(id);
       if (key.source !== 'key') {
         const place = key.source === 'env' ? 'the environment' : 'the configuration file';
@@ -122,11 +125,29 @@ export class Keys {
       if (key.revokedAt !== null) throw new RequestError('conflict', `The key ${key.id} has been revoked`);
       const row = { ...key, ...changesTo(key) };
       await this.database.commit([writeOf(row), alongside]);
-      return this.announce(row);
+      return this.publish(row);
     });
   }
 
-  private announce(row: KeyRow): Key {
+  private inTurn<T>(change: () => Promise<T>): Promise<T> {
+    return this.cluster.locks.inTurn('keys', async () => {
+      if (this.cluster.shared) await this.reread();
+      return change();
+    });
+  }
+
+  private async reread(): Promise<void> {
+    const stateOf = (row?: KeyRow) => JSON.stringify([row?.hash, row?.revokedAt, row?.terms]);
+    for (const row of await this.stored()) {
+      if (stateOf(row) !== stateOf(this.ofCaller(`key:${row.id}`))) this.publish(row);
+    }
+  }
+
+  private stored(): Promise<ApiKeyEntity[]> {
+    return this.database.reader.manager.find(ApiKeyEntity, { order: { createdAt: 'ASC' } });
+  }
+
+  private publish(row: KeyRow): Key {
     const key = this.adopt('key', row);
     this.changed.next(key);
     return key;

@@ -1,7 +1,12 @@
 import { RequestError } from '../common/errors.js';
+import { MINUTE } from '../config/fields.js';
 import type { Caller } from './caller.js';
 
-const MINUTE = 60_000;
+export function tooManyRequests(limit: number, wait: number): RequestError {
+  return new RequestError('rate_limited', `Too many requests: the limit is ${limit} a minute`, {
+    retryAfterMs: Math.ceil(wait),
+  });
+}
 
 /** Counts each caller's requests in a minute that starts with its first. */
 export class RateLimiter {
@@ -16,9 +21,7 @@ export class RateLimiter {
       this.forgetEnded(now);
       this.minutes.set(id, (minute = { endsAt: now + MINUTE, requests: 0 }));
     }
-    if (++minute.requests <= limit) return;
-    const retryAfterMs = Math.ceil(minute.endsAt - now);
-    throw new RequestError('rate_limited', `Too many requests: the limit is ${limit} a minute`, { retryAfterMs });
+    if (++minute.requests > limit) throw tooManyRequests(limit, minute.endsAt - now);
   }
 
   private forgetEnded(now: number): void {

@@ -36,7 +36,7 @@ export class Tickets {
     return { ticket: this.keyring.seal('ticket', contents), expiresAt: now + TO_START };
   }
 
-  read(ticket: string): Ticket {
+  async read(ticket: string): Promise<Ticket> {
     const contents = this.keyring.unseal('ticket', ticket) as Contents | undefined;
     const caller = contents && this.authenticator.current(contents[1]);
     if (!caller || contents[3] !== this.hashOf(caller))
@@ -47,7 +47,7 @@ export class Tickets {
         throw new RequestError('unauthenticated', 'Unauthorized: the ticket has expired');
     };
     assertYoungerThan(TO_RESUME);
-    this.authenticator.count(caller);
+    await this.authenticator.count(caller);
     return { id, caller, assertFresh: () => assertYoungerThan(TO_START) };
   }
 

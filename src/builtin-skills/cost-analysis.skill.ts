@@ -78,6 +78,7 @@ export class CostAnalysisSkill implements SkillHandler<CostOptions> {
     const size = new PromptSize(task.history);
     size.text = await this.counter.count(size.texts);
 
+    await this.budgets.refresh(task.caller);
     const configured = this.registry.providers.length > 0;
     const route = this.routes.resolve(configured ? options : {}, task.caller);
     const needs: Needs = {

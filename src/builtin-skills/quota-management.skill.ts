@@ -62,7 +62,7 @@ export class QuotaManagementSkill implements SkillHandler<QuotaOptions> {
       free_suggestion: () => this.freeOptions(providers, now),
     };
     const { body, ...facts } = views[queryType]();
-    const budget = this.spend.budgetOf(task.caller);
+    const budget = await this.spend.budgetOf(task.caller);
     const answer = blocks('# Quota', providers.length > 0 ? body : NO_PROVIDER.message, describeBudget(budget));
     return report(task, answer, { queryType, ...facts, budget });
   }

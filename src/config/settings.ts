@@ -33,6 +33,11 @@ export class PushSettings {
   @Duration(CENTURY) retryFor = DAY;
 }
 
+export class ClusterSettings {
+  /** How long a node may be silent before the others take over its work. */
+  @Duration() lease = 15_000;
+}
+
 export class MetricsSettings {
   /** `/metrics` needs no key. */
   @Unquoted() @Optional(flag) open = false;
@@ -54,4 +59,5 @@ export class Settings {
   @Section(MetricsSettings) metrics = new MetricsSettings();
   @Section(RoutingSettings) routing = new RoutingSettings();
   @Section(PushSettings) push = new PushSettings();
+  @Section(ClusterSettings) cluster = new ClusterSettings();
 }

@@ -1,8 +1,10 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
 import type { DataSource } from 'typeorm';
 import type { Class } from '../common/validation.js';
+import { ClusterSettings } from '../config/settings.js';
 import type { Connections } from './connections.js';
 import { dataSourceOptions } from './data-source.js';
+import type { Peers } from './peers.js';
 import { openPostgres } from './postgres/open.js';
 import { sqlitePath } from './sqlite/driver.js';
 import { openSqlite } from './sqlite/open.js';
@@ -14,19 +16,21 @@ const RETRY_DELAY = 500;
 export class Database implements OnApplicationShutdown {
   /** It has its own connections, so it sees only what is committed. Writes go through `commit`. */
   readonly reader: DataSource;
+  readonly peers: Peers | undefined;
   private readonly queue: WriteQueue;
   private closing = false;
 
   private constructor(private readonly connections: Connections) {
     this.reader = connections.reader;
+    this.peers = connections.peers;
     this.queue = new WriteQueue(connections.writer);
   }
 
-  /** Locks the database and brings its schema up to date. */
-  static async open(url: string, entities: Class[]): Promise<Database> {
+  /** Brings the schema up to date. It locks a SQLite file, and joins the nodes of a PostgreSQL database. */
+  static async open(url: string, entities: Class[], lease = new ClusterSettings().lease): Promise<Database> {
     const options = dataSourceOptions(url, entities);
     if (options.type !== 'postgres') return new Database(await openSqlite(sqlitePath(url), options));
-    return new Database(await openPostgres(url, options));
+    return new Database(await openPostgres(url, options, lease));
   }
 
   get queueFigures(): Pick<WriteQueue, 'depth' | 'commitTime'> {
@@ -40,9 +44,13 @@ export class Database implements OnApplicationShutdown {
 
   /** For facts that nobody waits on but that must not be lost: keeps trying while the database is unavailable. */
   commitEventually(writes: readonly Write[], onError: (error: unknown) => void, onStored?: () => void): void {
+    const node = this.peers?.node;
     this.queue.add(writes, onStored, (error) => {
       if (!(error instanceof StorageUnavailable) || this.closing) return onError(error);
-      setTimeout(() => this.commitEventually(writes, onError, onStored), RETRY_DELAY).unref();
+      // A node that was expelled meanwhile has come back as another, which owes nothing to the old one's work.
+      const retry = () =>
+        this.peers?.node === node ? this.commitEventually(writes, onError, onStored) : onError(error);
+      setTimeout(retry, RETRY_DELAY).unref();
     });
   }
 

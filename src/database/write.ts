@@ -9,11 +9,18 @@ interface ParameterTypes {
 
 export type ParameterType = keyof ParameterTypes;
 
+/**
+ * One of `sql`, `onlyIf` and `signal`, in SQL with `:name` parameters. Every write also has `:node`, the id of the node
+ * that commits it, and `:now`, the database's time in milliseconds.
+ */
 export interface WriteStep {
-  /** Portable SQL with `:name` parameters. */
-  sql: string;
+  sql?: string;
   /** A conditional write: if it changes no row, its whole operation is undone with a `WriteConflict`. */
   mustChange?: boolean;
+  /** A condition, without which the operation is undone in the same way. */
+  onlyIf?: string;
+  /** A word of under 40 characters that the other nodes hear once the write is committed. */
+  signal?: string;
 }
 
 export interface WriteDefinition {
@@ -58,16 +65,23 @@ export function defineWrite<P extends Record<string, ParameterType>>(
   };
 }
 
-/** A definition's steps, with each `:name` replaced by `body`, or by what reads it from its place among the values. */
+/** A definition's steps, with each `:name` replaced. `value` gives what reads one from its place among the values. */
 export function boundSteps(
   definition: WriteDefinition,
-  body: string,
+  { body, ...given }: Record<'body' | 'node' | 'now', string>,
   value: (place: number, type: ParameterType) => string,
 ): WriteStep[] {
-  const bindings = new Map(definition.parameters.map(([name, type], place) => [name, value(place, type)]));
+  const bindings = new Map(Object.entries(given));
+  definition.parameters.forEach(([name, type], place) => bindings.set(name, value(place, type)));
   if (definition.body) bindings.set(definition.body, body);
-  const bind = (written: string, name: string) => bindings.get(name) ?? written;
-  return definition.steps.map((step) => ({ ...step, sql: step.sql.replace(/:(\w+)/g, bind) }));
+  const bind = (text: string | undefined) =>
+    text?.replace(/:(\w+)/g, (written, name: string) => bindings.get(name) ?? written);
+  return definition.steps.map(({ sql, onlyIf, signal, mustChange }) => ({
+    sql: bind(sql),
+    onlyIf: bind(onlyIf),
+    signal: bind(signal),
+    mustChange,
+  }));
 }
 
 /** What a batch raises for a conflict, followed by the operation's place. */
@@ -87,6 +101,11 @@ export class WriteConflict extends Error {
   }
 }
 
+/** For a write that another node may have made already. */
+export function ignoreConflict(error: unknown): void {
+  if (!(error instanceof WriteConflict)) throw error;
+}
+
 /** The database cannot take any write just now. Nothing of the operation was stored, and it may be tried again. */
 export class StorageUnavailable extends RequestError {
   constructor(cause: string) {
@@ -96,7 +115,7 @@ export class StorageUnavailable extends RequestError {
 
 export interface BatchWriter {
   /** Set while every write is sure to fail, so that none waits behind a batch whose fate is not yet known. */
-  readonly outage?: StorageUnavailable;
+  readonly outage?: RequestError;
   /** Commits all the operations, in order, or none. It may instead leave out some that conflict, and give their places. */
   commit(operations: readonly (readonly Write[])[]): Promise<readonly number[]>;
 }

@@ -23,7 +23,7 @@ export class Admission {
   ) {
     this.probe = target.provider.breaker.begin(now);
     this.mark = use.quota.begin(inputTokens);
-    target.provider.quota.count(1, inputTokens, now);
+    target.provider.count(1, inputTokens, now);
     target.provider.calls++;
     target.calls++;
     target.inFlight++;
@@ -31,11 +31,12 @@ export class Admission {
 
   heard(headers: ResponseHeaders): void {
     this.use.quota.hear(readRateLimits(headers, Date.now()), this.mark);
+    this.target.provider.touch(this.target);
   }
 
   /** Replaces the tokens that were expected by those that were billed, however the call ended. */
   billed(tokens: number): void {
-    this.target.provider.quota.count(0, tokens - this.inputTokens, Date.now());
+    this.target.provider.count(0, tokens - this.inputTokens, Date.now());
   }
 
   succeeded({ outputTokens }: Usage, latencyMs: number): void {
@@ -72,6 +73,7 @@ export class Admission {
     if (this.ended) return;
     this.ended = true;
     this.target.inFlight--;
+    this.target.provider.touch(this.target);
     this.target.provider.breaker.end(verdict, this.probe, Date.now());
   }
 }

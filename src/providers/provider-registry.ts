@@ -39,7 +39,7 @@ export class ProviderRegistry implements OnModuleDestroy {
     private readonly log: Log,
     stored: RoutingEntries,
   ) {
-    for (const entry of stored.initial('provider', ProviderSettings, config.providers)) this.put(entry);
+    for (const entry of stored.asLoaded('provider', ProviderSettings, config.providers)) this.put(entry);
   }
 
   onModuleDestroy(): void {

@@ -64,6 +64,10 @@ export class Provider {
   /** Since the server started. */
   calls = 0;
   failedCalls = 0;
+  /** What this node has counted against `quota`. */
+  readonly used = { requests: 0, tokens: 0 };
+  /** The targets whose health may have changed since the other nodes were last told. */
+  readonly touched = new Set<Target>();
 
   /** Targets that were asked for by a name that `targets` lacks. */
   private readonly onDemand = new Map<string, Target>();
@@ -111,11 +115,22 @@ export class Provider {
     );
   }
 
+  count(requests: number, tokens: number, now: number): void {
+    this.quota.count(requests, tokens, now);
+    this.used.requests += requests;
+    this.used.tokens += tokens;
+  }
+
+  touch(target: Target): void {
+    if (this.touched.size < MAX_MODELS) this.touched.add(target);
+  }
+
   /** Forgets every failure. What is known of its quota stays. */
   reset(): void {
     this.breaker.reset();
     for (const key of this.keys) key.parked = undefined;
     for (const target of [...this.targets.values(), ...this.onDemand.values()]) {
+      this.touch(target);
       target.lockout = undefined;
       for (const use of target.keys) Object.assign(use, { cooldown: undefined, strikes: 0 });
     }

@@ -2,6 +2,7 @@ import { plainToInstance } from 'class-transformer';
 import type { Class } from '../common/validation.js';
 import type { Database } from '../database/database.js';
 import type { Keyring } from '../database/keyring.js';
+import { announce } from '../database/peers.js';
 import { defineWrite, type Write } from '../database/write.js';
 import type { Log } from '../telemetry/log.js';
 import { type EntryKind, RoutingEntryEntity } from './routing-entry.entity.js';
@@ -22,35 +23,43 @@ const saveEntry = defineWrite(
     sql: `INSERT INTO routing_entries (kind, id, sealed, disabled, created_at) VALUES (:kind, :id, :sealed, :disabled, :at)
       ON CONFLICT (kind, id) DO UPDATE SET sealed = COALESCE(excluded.sealed, routing_entries.sealed), disabled = excluded.disabled`,
   },
+  ...announce('routing'),
 );
 
 const deleteEntry = defineWrite(
   'delete_routing_entry',
   { kind: 'text', id: 'text' },
   { sql: 'DELETE FROM routing_entries WHERE kind = :kind AND id = :id' },
+  ...announce('routing'),
 );
 
 /** The stored side of providers and combos. */
 export class RoutingEntries {
+  private rows: RoutingEntryEntity[] = [];
+
   private constructor(
-    private readonly atStart: RoutingEntryEntity[],
     private readonly database: Database,
     private readonly keyring: Keyring,
     private readonly log: Log,
   ) {}
 
   static async open(database: Database, keyring: Keyring, log: Log): Promise<RoutingEntries> {
-    const rows = await database.reader.manager.find(RoutingEntryEntity, { order: { createdAt: 'ASC' } });
-    return new RoutingEntries(rows, database, keyring, log);
+    const entries = new RoutingEntries(database, keyring, log);
+    await entries.load();
+    return entries;
+  }
+
+  async load(): Promise<void> {
+    this.rows = await this.database.reader.manager.find(RoutingEntryEntity, { order: { createdAt: 'ASC' } });
   }
 
   /** The file's entries and then the stored ones. Of two with one id, the file's is used. */
-  initial<Settings extends { id: string }>(
+  asLoaded<Settings extends { id: string }>(
     kind: EntryKind,
     type: Class<Settings>,
     inFile: Settings[],
   ): Entry<Settings>[] {
-    const rows = new Map(this.atStart.filter((row) => row.kind === kind).map((row) => [row.id, row]));
+    const rows = new Map(this.rows.filter((row) => row.kind === kind).map((row) => [row.id, row]));
     const entries = inFile.map((settings): Entry<Settings> => {
       return { settings, source: 'file', disabled: Boolean(rows.get(settings.id)?.disabled) };
     });

@@ -56,7 +56,7 @@ export class PushDeliveries {
   async retry(id: string, along: readonly Write[] = []): Promise<boolean> {
     const [row] = await this.configs.findBy({ key: id, state: 'failed' });
     if (!row) return false;
-    await this.database.commit([reviveDelivery({ key: id }), ...along]);
+    await this.database.commit([reviveDelivery({ key: id, task: row.task }), ...along]);
     this.scheduler.watch(row);
     return true;
   }

@@ -1,6 +1,10 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Subscription } from 'rxjs';
+import { In } from 'typeorm';
+import { Cluster } from '../cluster/cluster.js';
+import { SharedRuns } from '../common/shared-runs.js';
 import { Database } from '../database/database.js';
+import { commitsIn } from '../tasks/store/task-writes.js';
 import type { TaskChange } from '../tasks/task-update.js';
 import type { TaskRecord } from '../tasks/task.js';
 import { TasksService } from '../tasks/tasks.service.js';
@@ -9,12 +13,13 @@ import { Courier, type NextTurn } from './courier.js';
 import { FairQueue } from './fair-queue.js';
 import { notifies } from './notifications.js';
 import { PushConfigEntity } from './push-config.entity.js';
+import { CONFIGS_CHANGED } from './push-writes.js';
 
 export const DELIVERY_LIMITS = { overall: 512, perLane: 16 };
 
 const PAUSE_AFTER_FAULT = 1000;
 
-type Watched = Pick<PushConfigEntity, 'task' | 'id' | 'version' | 'receiver'>;
+type Watched = Pick<PushConfigEntity, 'task' | 'id' | 'key' | 'version' | 'receiver'>;
 
 interface Webhook extends Watched {
   /** Set from when a turn is queued until it ends. There is one at a time, which keeps notifications in order. */
@@ -24,7 +29,10 @@ interface Webhook extends Watched {
   missed?: 'event' | 'change';
 }
 
-/** Gives each live config a turn whenever it may have something to send. All else about a config is in the store. */
+/**
+ * Gives each live config a turn whenever it may have something to send. All else about a config is in the store.
+ * One node at a time does this for all. Its lock and its signals share a connection, so while it leads it misses none.
+ */
 @Injectable()
 export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationShutdown {
   /** By the task's serial, then the config's id. */
@@ -32,6 +40,8 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
   /** Weak, because a send may never commit. */
   private readonly uncommitted = new WeakMap<TaskRecord, Map<Watched, number>>();
   private readonly queue = new FairQueue(DELIVERY_LIMITS);
+  private readonly rereads = new SharedRuns((tasks: number[]) => this.reread(tasks));
+  /** Set while this node leads. */
   private changes: Subscription | undefined;
   private stopped = false;
 
@@ -39,29 +49,32 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
     private readonly database: Database,
     private readonly tasks: TasksService,
     private readonly courier: Courier,
+    private readonly cluster: Cluster,
     private readonly log: Log,
   ) {}
 
-  async onApplicationBootstrap(): Promise<void> {
-    this.changes = this.tasks.changes.subscribe((change) => this.taskChanged(change));
-    const live = await this.database.reader
-      .getRepository(PushConfigEntity)
-      .find({ select: { task: true, id: true, version: true, receiver: true }, where: { state: 'live' } });
-    for (const config of live) this.watch(config);
+  onApplicationBootstrap(): Promise<void> {
+    return this.cluster.lead('webhooks', async (lost) => {
+      if (this.stopped) return;
+      lost.addEventListener('abort', () => this.standDown());
+      this.changes = this.tasks.changes.subscribe((change) => this.taskChanged(change));
+      this.changes.add(this.cluster.signals.subscribe((signals) => this.heard(signals)));
+      for (const config of await this.liveConfigs()) this.watch(config);
+    });
   }
 
-  /** What is cut short here is sent again at the next start. */
+  /** What is cut short here is sent again by the next to lead. */
   beforeApplicationShutdown(): void {
     this.stopped = true;
-    this.changes?.unsubscribe();
-    for (const [task, ofTask] of this.webhooks) for (const id of ofTask.keys()) this.interrupt(task, id);
+    this.standDown();
   }
 
   /** For a config that has just been stored. */
-  watch({ task, id, version, receiver }: Watched): void {
+  watch({ task, id, key, version, receiver }: Watched): void {
+    if (!this.changes) return;
     const ofTask = this.webhooks.get(task) ?? new Map<string, Webhook>();
     this.webhooks.set(task, ofTask);
-    ofTask.set(id, Object.assign(ofTask.get(id) ?? { task, id }, { version, receiver }));
+    ofTask.set(id, Object.assign(ofTask.get(id) ?? { task, id }, { key, version, receiver }));
     this.interrupt(task, id);
   }
 
@@ -79,11 +92,54 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
     else this.queueTurn(webhook);
   }
 
+  private standDown(): void {
+    this.changes?.unsubscribe();
+    this.changes = undefined;
+    for (const [task, ofTask] of this.webhooks) for (const id of ofTask.keys()) this.interrupt(task, id);
+  }
+
+  private heard(signals: string[]): void {
+    for (const { serial } of commitsIn(signals)) this.webhooks.get(serial)?.forEach((webhook) => this.nudge(webhook));
+    for (const signal of signals) {
+      if (signal.startsWith(CONFIGS_CHANGED)) this.rereadUntilDone(Number(signal.slice(CONFIGS_CHANGED.length)));
+    }
+  }
+
+  private rereadUntilDone(task: number): void {
+    this.rereads.run(task).catch(() => {
+      if (this.changes) setTimeout(() => this.rereadUntilDone(task), PAUSE_AFTER_FAULT).unref();
+    });
+  }
+
+  /** Leaves alone the configs that have not changed, whose attempts would otherwise be made twice. */
+  private async reread(tasks: number[]): Promise<void> {
+    const live = await this.liveConfigs(tasks);
+    const keys = new Set(live.map(({ key }) => key));
+    for (const config of live) {
+      const webhook = this.webhooks.get(config.task)?.get(config.id);
+      if (webhook?.key === config.key) this.nudge(webhook);
+      else this.watch(config);
+    }
+    for (const task of tasks) {
+      this.webhooks.get(task)?.forEach(({ id, key }) => keys.has(key) || this.interrupt(task, id));
+    }
+  }
+
+  private liveConfigs(tasks?: number[]): Promise<Watched[]> {
+    return this.database.reader.getRepository(PushConfigEntity).find({
+      select: { task: true, id: true, key: true, version: true, receiver: true },
+      where: tasks ? { state: 'live', task: In(tasks) } : { state: 'live' },
+    });
+  }
+
+  private nudge(webhook: Webhook): void {
+    if (webhook.turn) webhook.missed ??= 'event';
+    else if (!webhook.backoff) this.queueTurn(webhook);
+  }
+
   private taskChanged({ task, events }: TaskChange): void {
     this.webhooks.get(task.serial)?.forEach((webhook) => {
-      if (webhook.backoff || !events.some((event) => notifies(webhook.version, event))) return;
-      if (webhook.turn) webhook.missed ??= 'event';
-      else this.queueTurn(webhook);
+      if (events.some((event) => notifies(webhook.version, event))) this.nudge(webhook);
     });
     this.uncommitted.get(task)?.forEach((lastEvent, config, waiting) => {
       if (!events.some(({ number }) => number > lastEvent)) return;
@@ -95,7 +151,7 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
   private queueTurn(webhook: Webhook): void {
     clearTimeout(webhook.backoff);
     webhook.backoff = webhook.missed = undefined;
-    if (this.stopped) return;
+    if (!this.changes) return this.drop(webhook);
     const { signal } = (webhook.turn = new AbortController());
     this.queue.add(webhook.receiver, async () => {
       const next = await this.takeTurn(webhook, signal);
@@ -118,9 +174,13 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
     } else if (typeof next === 'number') {
       webhook.backoff = setTimeout(() => this.queueTurn(webhook), Math.max(0, next - Date.now())).unref();
     } else if (next === 'never') {
-      const ofTask = this.webhooks.get(webhook.task);
-      ofTask?.delete(webhook.id);
-      if (ofTask?.size === 0) this.webhooks.delete(webhook.task);
+      this.drop(webhook);
     }
+  }
+
+  private drop({ task, id }: Webhook): void {
+    const ofTask = this.webhooks.get(task);
+    ofTask?.delete(id);
+    if (ofTask?.size === 0) this.webhooks.delete(task);
   }
 }

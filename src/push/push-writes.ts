@@ -22,15 +22,21 @@ const UPSERT = `INSERT INTO push_configs (task, id, key, version, receiver, seal
     sealed = excluded.sealed, set_at = excluded.set_at, state = 'live', horizon = NULL, ${NO_FAILURES},
     cursor = CASE WHEN excluded.cursor < push_configs.cursor THEN excluded.cursor ELSE push_configs.cursor END`;
 
-export const setConfig = defineWrite('set_push_config', config, { sql: UPSERT, mustChange: true });
+/** Followed by a task's serial: its configs have changed. */
+export const CONFIGS_CHANGED = 'push-';
+
+const changed = { signal: `'${CONFIGS_CHANGED}' || :task` };
+
+export const setConfig = defineWrite('set_push_config', config, { sql: UPSERT, mustChange: true }, changed);
 
 /** Never a conflict, which would take the task's own write down with it. */
-export const setConfigWithSend = defineWrite('set_push_config_with_send', config, { sql: UPSERT });
+export const setConfigWithSend = defineWrite('set_push_config_with_send', config, { sql: UPSERT }, changed);
 
 export const deleteConfig = defineWrite(
   'delete_push_config',
   { task: 'integer', id: 'text' },
   { sql: 'DELETE FROM push_configs WHERE task = :task AND id = :id' },
+  changed,
 );
 
 export const recordDelivery = defineWrite(
@@ -55,6 +61,7 @@ export const recordFailure = defineWrite(
 
 export const reviveDelivery = defineWrite(
   'revive_push_delivery',
-  { key: 'text' },
+  { key: 'text', task: 'integer' },
   { sql: `UPDATE push_configs SET state = 'live', ${NO_FAILURES} WHERE key = :key AND state = 'failed'` },
+  changed,
 );

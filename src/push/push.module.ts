@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ClusterModule } from '../cluster/cluster.module.js';
 import { TasksModule } from '../tasks/tasks.module.js';
 import { TelemetryModule } from '../telemetry/telemetry.module.js';
 import { Courier } from './courier.js';
@@ -9,7 +10,7 @@ import { PushScheduler } from './push-scheduler.js';
 import { WebhookClient } from './webhook-client.js';
 
 @Module({
-  imports: [TelemetryModule, TasksModule],
+  imports: [TelemetryModule, ClusterModule, TasksModule],
   providers: [Notifications, WebhookClient, Courier, PushScheduler, PushConfigs, PushDeliveries],
   exports: [Notifications, PushConfigs, PushDeliveries],
 })

@@ -10,8 +10,8 @@ import type {
   Usage,
 } from '../providers/adapter.js';
 import type { Admission } from '../providers/admission.js';
-import type { Reservation } from '../spend/budgets.js';
-import type { Bill } from '../spend/ledger.js';
+import type { Bill } from '../spend/charges.js';
+import type { Reservation } from '../spend/reservation.js';
 import type { Candidate } from './candidates.js';
 import { likelyTokensIn, type PromptSize } from './tokens/prompt-size.js';
 

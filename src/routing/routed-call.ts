@@ -1,4 +1,5 @@
 import type { RoutingSettings } from '../config/routing-settings.js';
+import { WriteConflict } from '../database/write.js';
 import type { ChatMessage, FinishReason, Usage } from '../providers/adapter.js';
 import { Admission } from '../providers/admission.js';
 import type { KeyUse, Target } from '../providers/target.js';
@@ -52,6 +53,16 @@ export interface CallSetting {
   observer: AttemptObserver;
 }
 
+/** Other nodes can keep getting to the last of a budget first. */
+const MOST_TIMES_OUTBID = 8;
+
+const OUTBID: RouteFailure = {
+  state: 'rejected',
+  message: "Running calls hold the rest of the key's budget",
+  byPolicy: true,
+  retryAfterMs: 1000,
+};
+
 const STOPPED: RouteFailure = { state: 'failed', message: 'The task ended before the answer did' };
 
 /**
@@ -63,6 +74,7 @@ export class RoutedCall {
   private readonly tried = new Set<Target>();
   private readonly options: RouteOptions;
   private outgrownWindow = 0;
+  private timesOutbid = 0;
   private attempt: Attempt | undefined;
   private stopWaiting: (() => void) | undefined;
 
@@ -120,6 +132,16 @@ export class RoutedCall {
     this.fail(allFailed(attempts, blocked, stillUsable.length > 0, now));
   }
 
+  /** The money that was reserved here had gone to a call on another node. */
+  private planAgain(): void {
+    const { task, budgets } = this.setting;
+    if (++this.timesOutbid > MOST_TIMES_OUTBID) return this.fail(OUTBID);
+    Promise.resolve(budgets.refresh(task.caller)).then(
+      () => this.tryNext(),
+      (error: unknown) => this.fail(STOPPED, error),
+    );
+  }
+
   /** Sets the last resorts aside while there are others. Those that are short of money join `skipped`. */
   private shortlist(usable: Candidate[], skipped: Skipped[], { allowance }: Needs): Candidate[] {
     const { attempts } = this.recorder;
@@ -159,12 +181,16 @@ export class RoutedCall {
       },
       size,
       admission: new Admission(target, key, size.likely, now),
-      reservation: budgets.reserve(payment, report.account, worstCase?.cost ?? 0n),
+      reservation: budgets.reserve(task.caller, payment, report.account, worstCase?.cost ?? 0n),
       worstCase,
       timeouts: settings,
       watched,
       onText: request.onText,
       onEnd: (result) => {
+        if (result.ending.type === 'aborted' && result.ending.error instanceof WriteConflict) {
+          span?.end();
+          return this.planAgain();
+        }
         const record = this.recorder.attempt(chosen, plan, now, estimate, result);
         observer.ended(task, target, result, record, span);
         this.ended(target, result, record);

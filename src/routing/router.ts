@@ -81,6 +81,8 @@ export class Router implements OnApplicationBootstrap {
       memory?.length && route.targets.length > 0
         ? await withMemory(messages, memory, route.targets, options.max_tokens, this.counter)
         : new PromptSize(messages);
+    const refreshing = this.budgets.refresh(task.caller);
+    if (refreshing) await refreshing;
     const allowance = Allowance.of(options.budget, report.account, this.budgets.standing(task.caller));
     if (needsTokenCount(route, size, allowance, Date.now())) size.text = await this.counter.count(size.texts);
 

@@ -25,7 +25,7 @@ export class Routes {
     stored: RoutingEntries,
   ) {
     config.combos.forEach((combo, index) => this.assertKnown(combo, `combos[${index}]`));
-    for (const entry of stored.initial('combo', ComboSettings, config.combos)) this.put(entry);
+    for (const entry of stored.asLoaded('combo', ComboSettings, config.combos)) this.put(entry);
   }
 
   put(entry: Entry<ComboSettings>): void {

@@ -35,7 +35,7 @@ export class EventSourceHandler {
         ...query
       } = Object.fromEntries(new URLSearchParams(request.url?.replace(/^[^?]*/, '')));
       this.authenticator.admit(request.headers);
-      const ticket = given === undefined ? undefined : this.tickets.read(given);
+      const ticket = given === undefined ? undefined : await this.tickets.read(given);
       const caller = ticket?.caller ?? (await this.authenticator.authenticate(request.headers));
       const context = this.operations.begin(undefined, request.headers);
       if (method !== 'task.create' || request.method !== 'GET')

@@ -10,6 +10,14 @@ export interface BudgetStanding {
   resetAt: number;
 }
 
+/** What the database says of a caller. */
+export interface AccountFigures {
+  day: Money;
+  month: Money;
+  /** Reserved on other nodes. */
+  elsewhere: Money;
+}
+
 /** Something that calls are reserved against and charged to. */
 export interface Account {
   held: Money;
@@ -37,6 +45,7 @@ export class TaskAccount implements Account {
 /** A caller's spend in the current UTC day and month. */
 export class CallerAccount implements Account {
   held = 0n;
+  private heldElsewhere = 0n;
   private day = 0;
   private nextMonth = 0;
   private readonly spent = { day: 0n, month: 0n };
@@ -47,10 +56,16 @@ export class CallerAccount implements Account {
     this.spent.month += cost;
   }
 
+  adopt(today: number, { day, month, elsewhere }: AccountFigures): void {
+    this.rollTo(today);
+    if (today === this.day) Object.assign(this.spent, { day, month });
+    this.heldElsewhere = elsewhere;
+  }
+
   standing({ usd, per }: BudgetSettings, now: number): BudgetStanding {
     this.rollTo(dayOf(now));
     const resetAt = (per === 'day' ? this.day + 1 : this.nextMonth) * DAY_MS;
-    return { limit: fromUsd(usd), spent: this.spent[per], held: this.held, resetAt };
+    return { limit: fromUsd(usd), spent: this.spent[per], held: this.held + this.heldElsewhere, resetAt };
   }
 
   /** Never backwards, so a clock that is set back gives no money back. */

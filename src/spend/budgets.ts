@@ -1,62 +1,70 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { Caller } from '../auth/caller.js';
+import { Cluster } from '../cluster/cluster.js';
 import { DAY_MS, dayOf, firstDayOfMonth } from '../common/calendar.js';
-import type { Money } from '../common/money.js';
+import { fromUsd, type Money } from '../common/money.js';
+import { SharedRuns } from '../common/shared-runs.js';
+import { Database } from '../database/database.js';
+import { ignoreConflict } from '../database/write.js';
 import { Log } from '../telemetry/log.js';
-import { type Account, type BudgetStanding, CallerAccount, type TaskAccount } from './account.js';
-import { type Bill, type Charged, Ledger, type Payment } from './ledger.js';
-
-export interface Reservation {
-  /** Stores what to charge if the server dies before `settle`. */
-  persist(bill: Bill): Promise<void>;
-  /** Frees the amount, and charges the bill if there is one. Only the first call counts. */
-  settle(bill: Charged | undefined): void;
-}
+import { type BudgetStanding, CallerAccount, type TaskAccount } from './account.js';
+import { type Ceiling, type Payment, settling } from './charges.js';
+import { Ledger } from './ledger.js';
+import { Reservation } from './reservation.js';
 
 /**
- * Running totals of spend. Checking and reserving take no await between them, and this process is the database's
- * only writer, so no two calls can be granted the same money.
+ * Running totals of spend. Checking and reserving take no await between them, so no two calls of this process can be
+ * granted the same money. Between nodes, the database decides as it stores each reservation.
  */
 @Injectable()
 export class Budgets implements OnModuleInit {
   private readonly accounts = new Map<string, CallerAccount>();
+  private readonly refreshes = new SharedRuns((owners: string[]) => this.readAccounts([...new Set(owners)]));
 
   constructor(
     private readonly ledger: Ledger,
+    private readonly database: Database,
+    private readonly cluster: Cluster,
     private readonly log: Log,
-  ) {}
+  ) {
+    cluster.follow('nodes', () => this.chargeOrphans());
+  }
 
   async onModuleInit(): Promise<void> {
-    const count = await this.ledger.settleOpenHolds();
-    if (count > 0) this.log.warn('Charged the provider calls that were open when the server stopped', { count });
+    await this.chargeOrphans();
+    if (this.cluster.shared) return;
     const totals = await this.ledger.totals(['day', 'owner'], firstDayOfMonth(dayOf(Date.now())));
     for (const { day, owner, cost } of totals.sort((a, b) => a.day - b.day))
       this.accountOf(owner).charge(cost, day * DAY_MS);
   }
 
+  /** Takes in what the caller has spent and holds on other nodes. Undefined if there is nothing to wait for. */
+  refresh({ id, budget }: Caller): Promise<void> | undefined {
+    return budget && this.cluster.shared ? this.refreshes.run(id) : undefined;
+  }
+
+  /** As of the last `refresh`, and what this node has done since. */
   standing({ id, budget }: Caller, now = Date.now()): BudgetStanding | undefined {
     return budget && this.accountOf(id).standing(budget, now);
   }
 
-  reserve(payment: Payment, task: TaskAccount, amount: Money): Reservation {
-    const accounts: Account[] = [task, this.accountOf(payment.owner)];
-    for (const account of accounts) account.held += amount;
-    let holdId: string | undefined;
-    return {
-      persist: (bill) => this.ledger.hold((holdId = randomUUID()), payment, bill),
-      settle: (bill) => {
-        if (accounts.length === 0) return;
-        const now = Date.now();
-        for (const account of accounts.splice(0)) {
-          account.held -= amount;
-          account.charge(bill?.cost ?? 0n, now);
-        }
-        this.ledger.settle(holdId, payment, bill, now, (error) => {
-          this.log.error('A charge could not be stored', { ...payment, cost: bill?.cost?.toString(), error });
-        });
-      },
-    };
+  reserve(caller: Caller, payment: Payment, task: TaskAccount, amount: Money): Reservation {
+    const ceiling = amount > 0n && this.cluster.shared ? ceilingOf(caller) : undefined;
+    return new Reservation(payment, [task, this.accountOf(caller.id)], amount, ceiling, this.database, this.log);
+  }
+
+  private async readAccounts(owners: string[]): Promise<void> {
+    const today = dayOf(Date.now());
+    for (const figures of await this.ledger.accounts(owners, today, this.cluster.node))
+      this.accountOf(figures.owner).adopt(today, figures);
+  }
+
+  private async chargeOrphans(): Promise<void> {
+    const holds = await this.ledger.orphanedHolds();
+    const commits = holds.map((hold) => this.database.commit(settling(hold.id, hold, hold, hold.at)));
+    await Promise.all(commits.map((commit) => commit.catch(ignoreConflict)));
+    if (holds.length > 0)
+      this.log.warn('Charged the provider calls that were open when the server stopped', { count: holds.length });
   }
 
   private accountOf(owner: string): CallerAccount {
@@ -64,4 +72,9 @@ export class Budgets implements OnModuleInit {
     if (!account) this.accounts.set(owner, (account = new CallerAccount()));
     return account;
   }
+}
+
+function ceilingOf({ budget }: Caller): Ceiling | undefined {
+  const today = dayOf(Date.now());
+  return budget && { limit: fromUsd(budget.usd), fromDay: budget.per === 'day' ? today : firstDayOfMonth(today) };
 }

@@ -1,28 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { SelectQueryBuilder } from 'typeorm';
-import { dayOf } from '../common/calendar.js';
+import { firstDayOfMonth } from '../common/calendar.js';
 import type { Money } from '../common/money.js';
 import { Database } from '../database/database.js';
-import { defineWrite, type Write } from '../database/write.js';
-import { HoldEntity, LedgerEntity, SpendTotalEntity } from './spend.entities.js';
-
-/** Who pays for a call, and to whom. */
-export interface Payment {
-  /** Its serial. */
-  task: number;
-  owner: string;
-  provider: string;
-  model: string;
-}
-
-export interface Bill {
-  inputTokens: number;
-  outputTokens: number;
-  /** Null if the price is unknown. */
-  cost: Money | null;
-}
-
-export type Charged = Bill & { estimated: boolean };
+import type { AccountFigures } from './account.js';
+import type { Charged, Payment } from './charges.js';
+import { HoldEntity, SpendTotalEntity } from './spend.entities.js';
 
 export interface SpendTotal {
   cost: Money;
@@ -52,103 +35,45 @@ const CONDITIONS: Record<keyof SpendFilter, string> = {
   model: 'total.model = :model',
 };
 
-const charge = {
-  task: 'integer',
-  owner: 'text',
-  provider: 'text',
-  model: 'text',
-  inputTokens: 'integer',
-  outputTokens: 'integer',
-  cost: 'integer',
-  at: 'integer',
-} as const;
-
-const COLUMNS = 'owner, provider, model, input_tokens, output_tokens';
-const VALUES = ':owner, :provider, :model, :inputTokens, :outputTokens';
-
-const insertHold = defineWrite(
-  'insert_hold',
-  { id: 'text', ...charge },
-  { sql: `INSERT INTO spend_holds (id, task, ${COLUMNS}, cost, at) VALUES (:id, :task, ${VALUES}, :cost, :at)` },
-);
-
-const deleteHold = defineWrite('delete_hold', { id: 'text' }, { sql: 'DELETE FROM spend_holds WHERE id = :id' });
-
-const SUMMED = ['input_tokens', 'output_tokens', 'cost', 'requests', 'estimated_requests', 'unpriced_requests'];
-
-const insertCharge = defineWrite(
-  'insert_charge',
-  { ...charge, day: 'integer', estimated: 'integer' },
-  {
-    sql: `INSERT INTO ledger (task, ${COLUMNS}, cost, estimated, at)
-      SELECT serial, ${VALUES}, :cost, :estimated, :at FROM tasks WHERE serial = :task`,
-  },
-  {
-    sql: `INSERT INTO spend_totals (day, ${COLUMNS}, cost, requests, estimated_requests, unpriced_requests)
-      VALUES (:day, ${VALUES}, COALESCE(:cost, 0), 1, :estimated, CASE WHEN :cost IS NULL THEN 1 ELSE 0 END)
-      ON CONFLICT (day, owner, provider, model) DO UPDATE SET
-      ${SUMMED.map((column) => `${column} = spend_totals.${column} + excluded.${column}`).join(', ')}`,
-  },
-);
-
 /** The stored record of spend. */
 @Injectable()
 export class Ledger {
   constructor(private readonly database: Database) {}
 
-  hold(id: string, payment: Payment, bill: Bill): Promise<void> {
-    return this.database.commit([insertHold({ id, ...chargeValues(payment, bill, Date.now()) })]);
-  }
-
-  /** Replaces a hold, if one was stored, by a charge, if there is one. */
-  settle(
-    holdId: string | undefined,
-    payment: Payment,
-    bill: Charged | undefined,
-    at: number,
-    onError: (error: unknown) => void,
-  ): void {
-    this.database.commitEventually(this.settlement(holdId, payment, bill, at), onError);
-  }
-
-  private settlement(holdId: string | undefined, payment: Payment, bill: Charged | undefined, at: number): Write[] {
-    const writes: Write[] = holdId === undefined ? [] : [deleteHold({ id: holdId })];
-    if (bill) {
-      writes.push(
-        insertCharge({ day: dayOf(at), estimated: Number(bill.estimated), ...chargeValues(payment, bill, at) }),
-      );
-    }
-    return writes;
-  }
-
-  /** Charges the calls that a crash left open, and returns how many there were. */
-  async settleOpenHolds(): Promise<number> {
+  /** The calls that were open on a node when it died, and what is to be charged for each. */
+  async orphanedHolds(): Promise<(Payment & Charged & Pick<HoldEntity, 'id' | 'at'>)[]> {
     const { entities, raw } = await this.database.reader
       .createQueryBuilder(HoldEntity, 'hold')
       .addSelect('CAST(hold.cost AS text)', 'exact')
+      .where('hold.node NOT IN (SELECT id FROM nodes)')
       .getRawAndEntities<{ exact: string | null }>();
-    await this.database.commit(
-      entities.flatMap((hold, index) => {
-        const exact = raw[index]?.exact;
-        const { inputTokens, outputTokens } = hold;
-        return this.settlement(
-          hold.id,
-          hold,
-          { inputTokens, outputTokens, cost: exact ? BigInt(exact) : null, estimated: true },
-          hold.at,
-        );
-      }),
-    );
-    return entities.length;
+    return entities.map(({ id, task, owner, provider, model, inputTokens, outputTokens, at }, index) => {
+      const exact = raw[index]?.exact;
+      const cost = exact ? BigInt(exact) : null;
+      return { id, task, owner, provider, model, inputTokens, outputTokens, at, cost, estimated: true };
+    });
   }
 
+  /** With the calls that a dead node left open, which are about to be charged. */
   async spentOn(task: number): Promise<Money> {
-    const row = await this.database.reader
-      .createQueryBuilder(LedgerEntity, 'ledger')
-      .select('CAST(COALESCE(SUM(ledger.cost), 0) AS text)', 'cost')
-      .where({ task })
-      .getRawOne<{ cost: string }>();
-    return BigInt(row?.cost ?? 0);
+    const sum = (table: string) => `(SELECT COALESCE(SUM(cost), 0) FROM ${table} WHERE task = ${task})`;
+    const sql = `SELECT CAST(${sum('ledger')} + ${sum('spend_holds')} AS text) AS cost`;
+    const [{ cost }] = await this.database.reader.query<[{ cost: string }]>(sql);
+    return BigInt(cost);
+  }
+
+  /** What each owner has spent today and this month, and holds on nodes other than `node`. For PostgreSQL. */
+  async accounts(owners: string[], today: number, node: number): Promise<(AccountFigures & { owner: string })[]> {
+    const sum = (table: string, condition: string) =>
+      `(SELECT COALESCE(SUM(cost), 0)::text FROM ${table} WHERE owner = asked.owner AND ${condition})`;
+    const rows = await this.database.reader.query<Record<keyof AccountFigures | 'owner', string>[]>(
+      `SELECT owner, ${sum('spend_totals', 'day >= $2')} AS day, ${sum('spend_totals', 'day >= $3')} AS month,
+        ${sum('spend_holds', 'node <> $4')} AS elsewhere FROM unnest($1::text[]) AS asked (owner)`,
+      [owners, today, firstDayOfMonth(today), node],
+    );
+    return rows.map(({ owner, day, month, elsewhere }) => {
+      return { owner, day: BigInt(day), month: BigInt(month), elsewhere: BigInt(elsewhere) };
+    });
   }
 
   /** Spend from a UTC day on, of one owner or of all. */
@@ -200,12 +125,4 @@ async function readTotals<By extends SpendDimension>(
   return rows.map(
     ({ micro, pico, ...row }) => ({ ...row, cost: BigInt(micro) * 1_000_000n + BigInt(pico) }) as GroupedTotal<By>,
   );
-}
-
-function chargeValues(
-  { task, owner, provider, model }: Payment,
-  { inputTokens, outputTokens, cost }: Bill,
-  at: number,
-) {
-  return { task, owner, provider, model, inputTokens, outputTokens, cost, at };
 }

@@ -19,6 +19,7 @@ abstract class Charge extends Tokens {
 @Entity('spend_holds')
 export class HoldEntity extends Charge {
   @PrimaryColumn('text') id!: string;
+  @Column('integer') node!: number;
   @Column('integer') task!: number;
 }
 

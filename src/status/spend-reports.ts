@@ -72,7 +72,8 @@ export class SpendReports {
   }
 
   /** Null for a key without a budget. */
-  budgetOf(caller: Caller): BudgetReport | null {
+  async budgetOf(caller: Caller): Promise<BudgetReport | null> {
+    await this.budgets.refresh(caller);
     const standing = this.budgets.standing(caller);
     if (!standing || !caller.budget) return null;
     const { limit, spent, held, resetAt } = standing;

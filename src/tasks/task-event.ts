@@ -10,8 +10,6 @@ export interface TaskInput {
   acceptedOutputModes?: string[];
   /** Kept only for a caller that came with a token, which cannot be looked up after a restart. */
   caller?: Caller;
-  /** Recognises a retry of a follow-up message. */
-  fingerprint?: string;
 }
 
 export interface StatusEvent {
@@ -29,6 +27,8 @@ export interface StatusEvent {
   bare?: boolean;
   /** The skill runs again after an interruption. */
   restarted?: boolean;
+  /** Names the cancel, update or follow-up that it carries out, so that a repeat is recognised. */
+  order?: string;
 }
 
 /** A message that arrived while the task was working. */
@@ -36,6 +36,7 @@ export interface MessageEvent {
   type: 'message';
   number: number;
   input: TaskInput;
+  order?: string;
 }
 
 export interface ChunkEvent {

@@ -13,11 +13,13 @@ export interface TaskRecord {
   skill: string;
   createdAt: number;
   expiresAt: number;
+  /** The node that changed its state last. While the task is working, that one runs it. */
+  node: number;
   checkpoint?: unknown;
 }
 
 /** A task at one moment, in no dialect. */
-export interface Task extends Omit<TaskRecord, 'serial' | 'checkpoint'> {
+export interface Task extends Omit<TaskRecord, 'serial' | 'node' | 'checkpoint'> {
   status: StatusEvent;
   /** Every status so far, oldest first. */
   statuses: StatusEvent[];

@@ -1,27 +1,29 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { BehaviorSubject, Observable, type Subscriber } from 'rxjs';
+import { BehaviorSubject, merge, Observable, type Subscriber } from 'rxjs';
 import { accessLeft, type Caller } from '../auth/caller.js';
 import { RequestError } from '../common/errors.js';
 import { Config } from '../config/config.js';
-import { auditEntry } from '../database/audit-entry.js';
 import type { Part } from '../skills/message.js';
+import { OrderRelay } from './cluster/order-relay.js';
+import { TaskMirror } from './cluster/task-mirror.js';
 import type { Position, ReadableLog } from './engine/log-cursor.js';
 import { OpenTasks } from './engine/open-tasks.js';
-import { agentMessage } from './engine/skill-run.js';
 import { type Backpressure, endOfTurn, followTask } from './engine/task-feed.js';
 import { TaskIntake } from './engine/task-intake.js';
-import type { TaskJournal } from './engine/task-journal.js';
+import { Overtaken, type TaskJournal } from './engine/task-journal.js';
+import { carryOut, type MoveOrder } from './engine/task-order.js';
 import { TaskRunner } from './engine/task-runner.js';
 import { fingerprintOfKey, type SendRequest } from './send-request.js';
 import { type PageRequest, type TaskFilter, TaskLists, type TaskPage, type TaskStats } from './store/task-lists.js';
 import { TaskStore } from './store/task-store.js';
-import { canMove, isActive, isTerminal, type TaskState } from './task-state.js';
+import { isActive, isTerminal, type TaskState } from './task-state.js';
 import type { TaskChange, TaskUpdate } from './task-update.js';
 import type { Task } from './task.js';
 import type { Viewer } from './viewer.js';
 
 const CANCELLED = 'Cancelled by client';
+const BY_HAND = 'Updated by an administrator';
 
 export interface StreamOptions {
   paused?: Backpressure;
@@ -49,16 +51,23 @@ export class TasksService {
     private readonly runner: TaskRunner,
     private readonly lists: TaskLists,
     private readonly store: TaskStore,
+    private readonly relay: OrderRelay,
+    private readonly mirror: TaskMirror,
     private readonly config: Config,
   ) {}
 
   /** A blocking send waits for the end of the turn, unless its message only joins a task that is working. */
   async send(caller: Caller, request: SendRequest, blocking = true): Promise<Task> {
-    const { journal, index, repeated } = await this.intake.accept(caller, request, blocking);
+    const { journal, index, repeated } = await this.intake.accept(caller, request, blocking ? 'blocks' : 'leaves');
     try {
       if (journal.events[index]?.type === 'message') return journal.snapshot();
       if (blocking) await endOfTurn(journal, index);
       return journal.snapshot(blocking || repeated ? undefined : index + 1);
+    } catch (error) {
+      if (!(error instanceof Overtaken)) throw error;
+      return await this.openTasks.use(journal.record.id, caller.id, (current) =>
+        endOfTurn(current, index).then(() => current.snapshot()),
+      );
     } finally {
       journal.release();
     }
@@ -66,7 +75,7 @@ export class TasksService {
 
   /** Sends when subscribed to. Gives the task, then its updates to the end of the turn. */
   stream(caller: Caller, request: SendRequest, options: StreamOptions = {}): Observable<TaskUpdate> {
-    const open = () => this.intake.accept(caller, request, false);
+    const open = () => this.intake.accept(caller, request, 'streams');
     return this.follow(caller, options, open, ({ journal, index, repeated }, paused) =>
       followTask(journal, (repeated && options.after) || index + 1, paused),
     );
@@ -94,33 +103,15 @@ export class TasksService {
   }
 
   cancel(viewer: Viewer, id: string): Promise<Task> {
-    return this.openTasks.use(id, viewer.id, async (journal) => {
-      const { state } = journal;
-      if (!isTerminal(state)) {
-        audit(journal, viewer, 'task.cancel');
-        this.runner.stop(journal, 'canceled', CANCELLED);
-      }
-      await journal.commit();
-      if (!isTerminal(state)) return journal.snapshot();
-      throw new RequestError('task_not_cancelable', `Task ${id} is already ${state}`, { data: { taskId: id, state } });
+    return this.move(viewer, id, { state: 'canceled', said: CANCELLED, parts: [] }, 'task.cancel', (state) => {
+      return new RequestError('task_not_cancelable', `Task ${id} is already ${state}`, { data: { taskId: id, state } });
     });
   }
 
-  /** Moves a task by hand, which stops its skill. Only a message can set a task working. */
-  update(viewer: Viewer, id: string, { state, message, parts }: ManualUpdate): Promise<Task> {
-    return this.openTasks.use(id, viewer.id, async (journal) => {
-      const from = journal.state;
-      const legal = canMove(from, state) && (state !== 'working' || from === 'working');
-      if (legal) {
-        audit(journal, viewer, 'task.update', { from, to: state });
-        for (const part of parts) journal.addChunk({ artifactId: randomUUID(), part, append: false, last: true });
-        const said = message ?? 'Updated by an administrator';
-        if (state === 'working') journal.move(state, { message: agentMessage([{ kind: 'text', text: said }]) });
-        else this.runner.stop(journal, state, said);
-      }
-      await journal.commit();
-      if (legal) return journal.snapshot();
-      throw new RequestError('invalid_params', `Invalid transition: ${from} → ${state}`, { field: 'params.state' });
+  /** Moves a task by hand, which stops its skill. */
+  update(viewer: Viewer, id: string, { state, message: said = BY_HAND, parts }: ManualUpdate): Promise<Task> {
+    return this.move(viewer, id, { state, said, parts }, 'task.update', (from) => {
+      return new RequestError('invalid_params', `Invalid transition: ${from} → ${state}`, { field: 'params.state' });
     });
   }
 
@@ -144,16 +135,40 @@ export class TasksService {
     });
   }
 
-  /** Every commit to every task. Observers run on the hot path, so they must be quick. */
+  /** Every commit that this node makes. Observers run on the hot path, so they must be quick. */
   get changes(): Observable<TaskChange> {
     return this.openTasks.changes;
   }
 
-  /** The changes, for a reader who counts as an open stream. */
+  /** The changes on all nodes, for a reader who counts as an open stream. */
   watch(): Observable<TaskChange> {
     return new Observable((subscriber) => {
       this.countStream(subscriber);
-      return this.changes.subscribe(subscriber);
+      return merge(this.changes, this.mirror.changes).subscribe(subscriber);
+    });
+  }
+
+  /** What an admin does to another caller's task is recorded in the same commit. */
+  private move(
+    { id: owner, admin }: Viewer,
+    id: string,
+    change: Pick<MoveOrder, 'state' | 'said' | 'parts'>,
+    action: 'task.cancel' | 'task.update',
+    refusal: (from: TaskState) => RequestError,
+  ): Promise<Task> {
+    const order: MoveOrder = {
+      type: 'move',
+      id: randomUUID(),
+      ...change,
+      audit: admin === undefined ? undefined : { admin, action },
+    };
+    return this.openTasks.use(id, owner, async (journal) => {
+      if (journal.runsElsewhere) await this.relay.pass(order, journal);
+      const from = journal.state;
+      const legal = carryOut(order, journal, this.runner);
+      await journal.commit();
+      if (legal) return journal.snapshot();
+      throw refusal(from);
     });
   }
 
@@ -180,7 +195,7 @@ export class TasksService {
           subscriber.add(() => {
             // A reader whose key stopped working was put out, and did not leave.
             if (cancelOnLeave && isActive(journal.state) && accessLeft(caller) > 0)
-              this.runner.stop(journal, 'canceled', CANCELLED);
+              this.cancel(caller, journal.record.id).catch(() => undefined);
             journal.release();
           });
           if (!subscriber.closed) read(opened, paused).subscribe(subscriber);
@@ -188,10 +203,4 @@ export class TasksService {
         .catch((error: unknown) => subscriber.error(error));
     });
   }
-}
-
-/** What an admin does to another caller's task is recorded in the same commit. */
-function audit(journal: TaskJournal, { admin }: Viewer, action: string, details?: object): void {
-  const { id, owner } = journal.record;
-  if (admin !== undefined && admin !== owner) journal.addWrites([auditEntry(admin, action, id, { owner, ...details })]);
 }

@@ -10,6 +10,9 @@ export async function startLink(databaseUrl: string) {
   const link = {
     url: '',
     down: false,
+    /** Drops notifications, and counts them. */
+    deaf: false,
+    unheard: 0,
     /** Breaks the connection that next carries this text, just before or just after the database acts on it. */
     trap: undefined as { text: string; when: 'before' | 'after' } | undefined,
     cut() {
@@ -28,7 +31,18 @@ export async function startLink(databaseUrl: string) {
       socket.on('error', () => undefined).on('close', () => other.destroy());
     }
     let sprung = false;
-    far.on('data', (data) => void (sprung ? near.destroy() : near.write(data)));
+    let unread = Buffer.alloc(0);
+    far.on('data', (data) => {
+      if (sprung) return void near.destroy();
+      if (!link.deaf) return void near.write(data);
+      // Each message is a letter, then its length.
+      for (unread = Buffer.concat([unread, data]); unread.length >= 5 && unread.length > unread.readInt32BE(1);) {
+        const message = unread.subarray(0, 1 + unread.readInt32BE(1));
+        unread = unread.subarray(message.length);
+        if (message.toString('latin1', 0, 1) === 'A') link.unheard++;
+        else near.write(message);
+      }
+    });
     near.on('data', (data) => {
       const { trap } = link;
       if (trap && data.includes(trap.text)) {

@@ -1,7 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { Ledger } from '../../src/spend/ledger.js';
 import { answerOf, say } from '../support/agent.js';
-import { spawnSignalbox } from '../support/process.js';
 import { cleanUp, startSignalbox, startWithProvider, temporaryFolder } from '../support/signalbox.js';
 import { databaseIn, onPostgres, query } from '../support/sql.js';
 import { eventually } from '../support/waiting.js';
@@ -20,15 +19,6 @@ async function startBehindLink() {
 }
 
 onPostgres(describe)('a PostgreSQL database', () => {
-  it('is refused to a second server, until the first is killed', async () => {
-    const first = await spawnSignalbox();
-    const { folder } = first;
-    await expect(startSignalbox({ folder })).rejects.toThrow(/another Signalbox server is using it/);
-    const { id } = await first.agent.start('hi');
-    await first.kill();
-    expect((await (await startSignalbox({ folder })).agent.get(id)).id).toBe(id);
-  });
-
   it('needs a secret, and keeps its password out of errors', async () => {
     await expect(startSignalbox({ env: { SIGNALBOX_SECRET: undefined } })).rejects.toThrow(/set SIGNALBOX_SECRET/);
     const link = await startLink((await databaseIn(temporaryFolder())).DATABASE_URL);
@@ -83,22 +73,6 @@ onPostgres(describe)('a PostgreSQL database', () => {
     const contextId = String.fromCharCode(...times(256, (index) => 0xd800 + ((index * 389) % 1024)));
     expect((await agent.send('hi', {}, { contextId })).contextId).toBe(contextId);
     expect((await agent.call('SendMessage', say('hi', {}, { contextId: `${contextId}x` }))).error.code).toBe(-32602);
-  });
-
-  it('is neither read nor written by a server that was replaced while it was cut off', async () => {
-    const old = await startBehindLink();
-    const { id } = await old.agent.send('hi');
-    old.link.cut();
-    const successor = await startSignalbox({ folder: old.folder });
-    await successor.close();
-    old.link.down = false;
-    await eventually(async () => {
-      expect(await (await old.agent.post('SendMessage', say('late'))).text()).toContain(
-        'another server has taken it over',
-      );
-    });
-    expect([(await old.agent.post('GetTask', { id })).status, await readiness(old)]).toEqual([503, 503]);
-    expect(await query(old.folder, 'SELECT id FROM tasks')).toEqual([{ id }]);
   });
 
   it('that crashes under load gives 503, then recovers with every accepted task and charge', async () => {

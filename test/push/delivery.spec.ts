@@ -87,7 +87,7 @@ describe('notifications', () => {
     const { task } = await first.agent.result('SendMessage', sayWithPush(config));
     await eventually(async () => expect(stateIn(await first.agent.get(task.id))).toBe('completed'));
     await receiver.got(2);
-    await first.kill();
+    await first.crash();
     up = true;
     expect(new Set(statesIn(receiver.hits))).toEqual(new Set(['submitted']));
     await spawnSignalbox({ settings, folder: first.folder });

@@ -73,7 +73,7 @@ describe('subscribing with Last-Event-ID', () => {
     const settings = { providers: [providerSettings('a', provider)] };
     const first = await spawnSignalbox({ settings });
     const { id, eventId } = await dropAtThirty(first.agent);
-    await first.kill();
+    await first.crash();
     const { agent } = await spawnSignalbox({ settings, folder: first.folder });
 
     for (const after of [eventId, '4.12', '999999999']) {

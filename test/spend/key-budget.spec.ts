@@ -98,7 +98,7 @@ describe("a key's budget", () => {
     const killed = await spawnSignalbox({ settings });
     await Promise.all(times(2, () => new Agent(killed.url, OTHER_KEY).start('hi', CAPPED)));
     await provider.waitForCalls(2);
-    await killed.kill();
+    await killed.crash();
 
     const { folder } = killed;
     await (await startSignalbox({ folder, settings })).close();
@@ -151,10 +151,11 @@ describe("a key's budget", () => {
       const calls = [...a.calls, ...b.calls];
       const caller: any = { id: (await ownersIn(folder))[0], budget: { usd: limit / 1e6, per: 'month' } };
 
+      await app.get(Budgets).refresh(caller);
       expect(app.get(Budgets).standing(caller)).toMatchObject({ held: 0n, spent: BigInt(total(rows) * 1e6) });
       expect(await holdsIn(folder)).toEqual([]);
       expect(total(rows)).toBeLessThanOrEqual(limit);
-      expect(tasks.reduce((sum, { metadata }) => sum + metadata.cost_envelope.actual, 0)).toBeCloseTo(
+      expect(tasks.reduce((sum, { metadata }) => sum + (metadata?.cost_envelope.actual ?? 0), 0)).toBeCloseTo(
         total(rows) / 1e6,
         9,
       );

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Agent } from './agent.js';
 import { cleanUp, environment, KEY, type Setup, temporaryFolder, withTestDefaults } from './signalbox.js';
 
-import { databaseIn } from './sql.js';
+import { databaseIn, query } from './sql.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/src/main.js', import.meta.url));
 
@@ -45,5 +45,10 @@ export async function spawnSignalbox({ settings, env, folder = temporaryFolder()
     folder,
   );
   const url = (await run.printed(/listening on (http[^\s"]+)/))[1]!;
-  return Object.assign(run, { url, folder, agent: new Agent(url, KEY) });
+  /** Kills the only server. On PostgreSQL the test is spared the wait for its lease to run out. */
+  const crash = async () => {
+    await run.kill();
+    await query(folder, 'DELETE FROM nodes');
+  };
+  return Object.assign(run, { url, folder, crash, agent: new Agent(url, KEY) });
 }

@@ -45,7 +45,7 @@ export async function query(folder: string, sql: string, ...parameters: unknown[
   }
 }
 
-async function queryPostgres(url: string, sql: string, parameters: unknown[] = []) {
+export async function queryPostgres(url: string, sql: string, parameters: unknown[] = []) {
   const client = new pg.Client(clientOptions(url));
   await client.connect();
   try {

@@ -35,7 +35,7 @@ describe('after kill -9', () => {
     });
     await Promise.allSettled(load);
     expect(acknowledged.length).toBeGreaterThanOrEqual(150);
-    await first.exited;
+    await first.crash();
 
     const { agent } = await spawnSignalbox({ settings, folder: first.folder });
     for (const before of acknowledged) {
@@ -63,7 +63,7 @@ describe('after kill -9', () => {
     const first = await spawnSignalbox({ settings });
     const { id } = await first.agent.start('go', { skill: 'steps' });
     await eventually(async () => expect(statusTextOf(await first.agent.get(id))).toBe('halfway'));
-    await first.kill();
+    await first.crash();
 
     const { agent } = await spawnSignalbox({ settings, folder: first.folder });
     await eventually(async () => expect(stateOf(await agent.get(id))).toBe('completed'));

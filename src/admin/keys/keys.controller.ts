@@ -16,7 +16,7 @@ import { Audit } from '../audit/audit.js';
 import { AdminController } from '../http/admin-controller.js';
 import { Documented } from '../http/documented.js';
 import { QueryParams, readAs } from '../http/input.js';
-import { PageQuery, pageOf } from '../http/paging.js';
+import { page, PageQuery } from '../http/paging.js';
 import { patched } from '../http/partial.js';
 import { described, enumOf, nullable, number, paged, shape, string, time } from '../http/schemas.js';
 
@@ -71,18 +71,16 @@ export class KeysController {
 
   @Get()
   @Documented({ summary: 'List keys', description: 'Revoked ones too.', response: paged('keys', KEY) })
-  list(@QueryParams(PageQuery) query: PageQuery): object {
-    return pageOf(
-      'keys',
-      this.keys.all().map((key) => this.show(key)),
-      query,
-    );
+  async list(@QueryParams(PageQuery) query: PageQuery): Promise<object> {
+    const all = this.keys.all();
+    const shown = all.slice(query.offset, query.offset + query.limit).map((key) => this.showAfresh(key));
+    return page('keys', await Promise.all(shown), all.length, query);
   }
 
   @Get(':id')
   @Documented({ summary: 'Read a key', response: KEY, params, errors: { 404: errors[404] } })
-  read(@Param('id') id: string): object {
-    return this.show(this.keys.named(id));
+  read(@Param('id') id: string): Promise<object> {
+    return this.showAfresh(this.keys.named(id));
   }
 
   @Patch(':id')
@@ -103,7 +101,7 @@ export class KeysController {
     const change = (await readJson(request)) as object;
     assertStillAdmin(caller);
     const entry = this.entry(caller, 'key.update', id, change);
-    return this.show(await this.keys.update(id, (terms) => readAs(KeyTerms, patched(terms, change)), entry));
+    return this.showAfresh(await this.keys.update(id, (terms) => readAs(KeyTerms, patched(terms, change)), entry));
   }
 
   @Post(':id/rotate')
@@ -115,6 +113,8 @@ export class KeysController {
     errors,
   })
   async rotate(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<object> {
+    // Beforehand, since a failure afterwards would lose the new secret.
+    await this.budgets.refresh(this.keys.named(id).caller);
     const { key, secret } = await this.keys.rotate(id, this.entry(caller, 'key.rotate', id));
     return { ...this.show(key), secret };
   }
@@ -133,6 +133,11 @@ export class KeysController {
   /** A key has one subject in the audit, by whichever name it was asked for. */
   private entry(caller: Caller, action: string, name: string, details?: object): Write {
     return this.audit.entry(caller, action, this.keys.named(name).id, details);
+  }
+
+  private async showAfresh(key: Key): Promise<object> {
+    await this.budgets.refresh(key.caller);
+    return this.show(key);
   }
 
   private show({ id, source, caller, terms, createdAt, rotatedAt, revokedAt }: Key): object {

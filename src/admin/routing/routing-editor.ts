@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { assertStillAdmin, type Caller } from '../../auth/caller.js';
 import { excerpt, invalidParams, RequestError } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
-import { OneAtATime } from '../../common/one-at-a-time.js';
 import { flag } from '../../common/validation.js';
 import { type Entry, RoutingEntries } from '../../providers/routing-entries.js';
 import type { EntryKind } from '../../providers/routing-entry.entity.js';
+import { RoutingChanges } from '../../routing/routing-changes.js';
 import { Audit } from '../audit/audit.js';
 import { patched } from '../http/partial.js';
 
@@ -26,9 +26,8 @@ export interface Editable<Settings> {
 /** Checks a change, stores it with its audit entry, and only then puts it into effect. */
 @Injectable()
 export class RoutingEditor {
-  private readonly changes = new OneAtATime();
-
   constructor(
+    private readonly changes: RoutingChanges,
     private readonly stored: RoutingEntries,
     private readonly audit: Audit,
   ) {}

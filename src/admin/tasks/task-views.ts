@@ -75,6 +75,7 @@ export function eventView(event: TaskEvent): JsonObject {
   const input = inputOf(event);
   return {
     ...event,
+    order: undefined,
     ...(event.type === 'status' && { at: new Date(event.at).toISOString(), state: stateName(event.state) }),
     input: input && { messages: input.messages, metadata: input.metadata },
   };

@@ -1,6 +1,6 @@
 import { Access1798848005000 } from './access.js';
 import { Audit1798848004000 } from './audit.js';
-import { Nodes1798848006000 } from './nodes.js';
+import { Cluster1798848006000 } from './cluster.js';
 import { Push1798848002500 } from './push.js';
 import { Routing1798848001000 } from './routing.js';
 import { Tasks1798848000000 } from './tasks.js';
@@ -11,5 +11,5 @@ export const MIGRATIONS = [
   Push1798848002500,
   Audit1798848004000,
   Access1798848005000,
-  Nodes1798848006000,
+  Cluster1798848006000,
 ];

@@ -7,15 +7,20 @@ export abstract class NewTables implements MigrationInterface {
   protected abstract readonly tables: Record<string, string>;
   /** Each is what follows `CREATE`. */
   protected readonly indexes: string[] = [];
+  /** For queries that only a shared database is asked. On SQLite they would only slow the writes. */
+  protected readonly postgresIndexes: string[] = [];
 
   async up(runner: QueryRunner): Promise<void> {
     for (const [table, columns] of Object.entries(this.tables)) {
       await runner.query(`CREATE TABLE "${table}" (${inDialectOf(runner, columns.replace(/\s+/g, ' '))})`);
     }
-    for (const index of this.indexes) await runner.query(`CREATE ${index}`);
+    const indexes =
+      runner.connection.options.type === 'postgres' ? [...this.indexes, ...this.postgresIndexes] : this.indexes;
+    for (const index of indexes) await runner.query(`CREATE ${index}`);
   }
 
   async down(runner: QueryRunner): Promise<void> {
+    for (const index of this.postgresIndexes) await runner.query(`DROP INDEX IF EXISTS ${index.split(' ')[1] ?? ''}`);
     for (const table of Object.keys(this.tables)) await runner.query(`DROP TABLE "${table}"`);
   }
 }

@@ -8,7 +8,8 @@ export class Routing1798848001000 extends NewTables {
   readonly name = 'Routing1798848001000';
 
   protected readonly tables = {
-    spend_holds: `"id" text PRIMARY KEY NOT NULL, "task" integer NOT NULL, ${CHARGE}, "cost" bigint, "at" bigint NOT NULL`,
+    spend_holds: `"id" text PRIMARY KEY NOT NULL, "node" integer NOT NULL, "task" integer NOT NULL,
+      ${CHARGE}, "cost" bigint, "at" bigint NOT NULL`,
     ledger: `"serial" integer PRIMARY KEY NOT NULL, "task" integer NOT NULL, ${CHARGE}, "cost" bigint,
       "estimated" integer NOT NULL, "at" bigint NOT NULL, ${belongsToTask('ledger')}`,
     spend_totals: `"day" integer NOT NULL, ${CHARGE}, "cost" bigint NOT NULL, "requests" integer NOT NULL,

@@ -12,7 +12,7 @@ export class Tasks1798848000000 extends NewTables {
     tasks: `"serial" integer PRIMARY KEY NOT NULL, "id" text NOT NULL, "owner" text NOT NULL,
       "context_id" text NOT NULL, "skill" text NOT NULL, "fingerprint" text, "state" text NOT NULL,
       "revision" integer NOT NULL, "created_at" bigint NOT NULL, "updated_at" bigint NOT NULL,
-      "expires_at" bigint NOT NULL, "finished_at" bigint, "checkpoint" text`,
+      "expires_at" bigint NOT NULL, "finished_at" bigint, "node" integer NOT NULL, "checkpoint" text`,
     task_events: `"task" integer NOT NULL, "number" integer NOT NULL, "type" text NOT NULL, "body" text NOT NULL,
       ${belongsToTask('task_events')}, PRIMARY KEY ("task", "number")`,
     finished_task_counts: `"owner" text NOT NULL, "skill" text NOT NULL, "state" text NOT NULL,

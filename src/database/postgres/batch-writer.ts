@@ -1,10 +1,11 @@
 import type pg from 'pg';
-import { type BatchWriter, StorageUnavailable, type Write, WriteConflict, type WriteDefinition } from '../write.js';
+import { RequestError } from '../../common/errors.js';
+import { type BatchWriter, type Write, WriteConflict, type WriteDefinition } from '../write.js';
 import { batchFunction, encodeBatch } from './batch-function.js';
 import { isOutage } from './driver.js';
 import type { Session } from './session.js';
 
-const COMMIT = 'SELECT pg_temp.commit_batch($1, $2) AS conflicts';
+const COMMIT = 'SELECT pg_temp.commit_batch($1, $2, $3, $4) AS conflicts';
 
 export class PostgresBatchWriter implements BatchWriter {
   private readonly definitions = new Set<WriteDefinition>();
@@ -13,20 +14,20 @@ export class PostgresBatchWriter implements BatchWriter {
 
   constructor(private readonly session: Session) {}
 
-  get outage(): StorageUnavailable | undefined {
+  get outage(): RequestError | undefined {
     return this.session.outage;
   }
 
   async commit(operations: readonly (readonly Write[])[]): Promise<readonly number[]> {
     const { session } = this;
-    if (session.outage) throw session.outage;
     for (const writes of operations) for (const { definition } of writes) this.definitions.add(definition);
-    const { client } = session;
-    const values = [session.nextBatch(), encodeBatch(operations)];
     try {
-      await this.install(client);
-      const { rows } = await client.query<{ conflicts: number[] }>({ name: 'commit', text: COMMIT, values });
-      return rows[0]?.conflicts ?? [];
+      return await session.use(async (client) => {
+        const values = [session.node, session.lease, session.nextBatch(), encodeBatch(operations)];
+        await this.install(client);
+        const { rows } = await client.query<{ conflicts: number[] }>({ name: 'commit', text: COMMIT, values });
+        return rows[0]?.conflicts ?? [];
+      });
     } catch (error) {
       return this.afterFailure(error);
     }
@@ -39,9 +40,9 @@ export class PostgresBatchWriter implements BatchWriter {
   }
 
   private async afterFailure(error: unknown): Promise<readonly number[]> {
-    if (!isOutage(error)) throw WriteConflict.raisedBy(error) ?? error;
-    const conflicts = await this.session.recover();
-    if (conflicts) return conflicts;
-    throw new StorageUnavailable('the connection was lost');
+    if (error instanceof RequestError || !isOutage(error)) throw WriteConflict.raisedBy(error) ?? error;
+    const outcome = await this.session.recover();
+    if (outcome instanceof RequestError) throw outcome;
+    return outcome;
   }
 }

@@ -6,6 +6,16 @@ export type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
 
 export const CONNECT_TIMEOUT = 3000;
 
+/** In milliseconds since 1970. Leases go by this clock alone. */
+export const NOW = '(extract(epoch FROM clock_timestamp()) * 1000)::bigint';
+
+// Each schema is a deployment of its own, with its own channel and locks.
+export const CHANNEL = "'signalbox_' || md5(current_schema())";
+
+export function lockKeys(name: string): string {
+  return `hashtext('signalbox ' || ${name}), hashtext(current_schema())`;
+}
+
 /** Counts and times are safe as numbers. Money is always read as text. */
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, Number);

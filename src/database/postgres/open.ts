@@ -1,32 +1,41 @@
 import type { DataSource } from 'typeorm';
 import { messageOf, StartupError } from '../../common/errors.js';
 import type { Connections } from '../connections.js';
-import { migrate } from '../migrate.js';
+import { migrate, pendingIn } from '../migrate.js';
 import { nameOf } from '../url.js';
 import { PostgresBatchWriter } from './batch-writer.js';
-import { type PostgresOptions, PostgresSource } from './driver.js';
+import { lockKeys, type PostgresOptions, PostgresSource } from './driver.js';
+import { PostgresPeers } from './peers.js';
 import { Session } from './session.js';
 
-export async function openPostgres(url: string, options: PostgresOptions): Promise<Connections> {
+export async function openPostgres(url: string, options: PostgresOptions, lease: number): Promise<Connections> {
   const reader = new PostgresSource(options);
-  let readerClosed: Promise<void> | undefined;
-  const closeReader = () => (readerClosed ??= reader.isInitialized ? reader.destroy() : Promise.resolve());
-  // A server that was replaced must not read either: it would honour keys that have since been revoked.
-  const session = new Session(url, () => void closeReader());
-  const close = async () => {
+  const session = new Session(url, lease);
+  const writer = new PostgresBatchWriter(session);
+  const peers = new PostgresPeers(session, writer);
+  const disconnect = async () => {
     await session.close();
-    await closeReader();
+    if (reader.isInitialized) await reader.destroy();
   };
   try {
-    await session.open(async () => {
-      await checkPostgres(await reader.initialize());
-      await migrate(reader);
-    });
-    return { reader, writer: new PostgresBatchWriter(session), stopWaiting: () => session.stopRecovering(), close };
+    await checkPostgres(await reader.initialize());
+    await migrateInTurn(reader);
+    await session.open();
   } catch (error) {
-    await close();
+    await disconnect();
     throw new StartupError(`Cannot open the database ${nameOf(url)}: ${messageOf(error)}`);
   }
+  const close = () => peers.leave().then(disconnect);
+  return { reader, writer, peers, stopWaiting: () => session.stopRecovering(), close };
+}
+
+/** Of nodes that start together, the first migrates and the rest find nothing to do. */
+async function migrateInTurn(source: DataSource): Promise<void> {
+  if ((await pendingIn(source)).length === 0) return;
+  await source.transaction(async (holder) => {
+    await holder.query(`SELECT pg_advisory_xact_lock(${lockKeys("'migrations'")})`);
+    await migrate(source);
+  });
 }
 
 export async function checkPostgres(source: DataSource): Promise<void> {

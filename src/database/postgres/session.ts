@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { IN_USE } from '../connections.js';
+import { Subject } from 'rxjs';
+import { RequestError } from '../../common/errors.js';
+import { OneAtATime } from '../../common/one-at-a-time.js';
 import { StorageUnavailable } from '../write.js';
-import { clientOptions } from './driver.js';
+import { CHANNEL, clientOptions, isOutage, NOW } from './driver.js';
 
 const RECONNECT_PAUSE = 200;
 
@@ -11,60 +13,78 @@ const RECONNECT_PAUSE = 200;
 const QUERY_TIMEOUT = 15_000;
 
 const SETTINGS = {
-  lock_timeout: '2s',
-  // These free the lock of a server whose machine has vanished.
+  lock_timeout: '10s',
+  // These free the locks of a server whose machine has vanished.
   tcp_keepalives_idle: '10',
   tcp_keepalives_interval: '5',
   tcp_keepalives_count: '3',
   // Plans are kept, and one that was made while a table was small must not scan it when it is large.
   plan_cache_mode: 'force_generic_plan',
   enable_seqscan: 'off',
+  // Only a plain index scan marks the entries of dead rows, so that the next one skips them.
+  enable_bitmapscan: 'off',
   jit: 'off',
 };
 
 const SET_UP = [
   ...Object.entries(SETTINGS).map(([name, value]) => `SET ${name} TO '${value}'`),
   "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+  `DO $$ BEGIN EXECUTE format('LISTEN %I', ${CHANNEL}); END $$`,
 ].join('; ');
-
-/** Each schema is a deployment of its own. */
-const LOCK = "SELECT pg_advisory_lock(hashtext('signalbox'), hashtext(current_schema()))";
-const LOCK_NOT_AVAILABLE = '55P03';
 
 const END_OLD_CONNECTIONS = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
   WHERE application_name = $1 AND pid <> pg_backend_pid()`;
 
-/** The conflicts of a batch that was committed, or false if it was not. */
-type Outcome = number[] | false;
+const JOIN = `INSERT INTO nodes (name, lease_until, last_batch, last_conflicts)
+  VALUES ($1, ${NOW} + $2, 0, '[]') RETURNING id`;
 
-/** The connection that writes. It holds the database's lock, and reconnects by itself. */
+const RESUME = `UPDATE nodes SET lease_until = ${NOW} + $2 WHERE id = $1
+  RETURNING last_batch AS batch, last_conflicts AS conflicts`;
+
+const NO_NODE = -1;
+
+/** The conflicts of a batch that was committed, or why it counts as not committed. */
+type Outcome = number[] | RequestError;
+
+/** A node's own connection, which writes, listens and holds its locks. It reconnects and rejoins by itself. */
 export class Session {
   /** Why nothing can be written just now, if that is so. */
-  outage: StorageUnavailable | undefined;
-  client: pg.Client;
+  outage: RequestError | undefined;
+  node = NO_NODE;
+  /** When the last outage ended. */
+  recoveredAt = -Infinity;
+  readonly notifications = new Subject<string>();
+  readonly disconnected = new Subject<void>();
+  readonly expelled = new Subject<void>();
 
-  private readonly node = `signalbox ${randomUUID()}`;
+  private client = new pg.Client();
+  private readonly name = `signalbox ${randomUUID()}`;
+  private readonly turns = new OneAtATime();
   private lastBatch = 0;
   private recovering: Promise<Outcome> | undefined;
   private state: 'opening' | 'open' | 'closed' = 'opening';
 
   constructor(
     private readonly url: string,
-    /** Another server opened the database while this one was cut off, so what this one remembers is out of date. */
-    private readonly onReplaced: () => void,
-  ) {
-    this.client = new pg.Client();
+    readonly lease: number,
+  ) {}
+
+  async open(): Promise<void> {
+    await this.connect();
+    await this.join();
+    this.state = 'open';
   }
 
-  /** `prepare` runs under the lock. */
-  async open(prepare: () => Promise<void>): Promise<void> {
-    await this.connect();
-    await this.client.query(LOCK).catch((error: unknown) => {
-      throw (error as pg.DatabaseError).code === LOCK_NOT_AVAILABLE ? new Error(IN_USE) : error;
+  /** Gives `work` the connection to itself. A failure of the connection starts its recovery. */
+  use<T>(work: (client: pg.Client) => Promise<T>): Promise<T> {
+    return this.turns.run(async () => {
+      if (this.outage) throw this.outage;
+      const { client } = this;
+      return work(client).catch((error: unknown) => {
+        if (this.client === client && isOutage(error)) void this.recover();
+        throw error;
+      });
     });
-    await prepare();
-    await this.client.query(`DELETE FROM nodes; INSERT INTO nodes VALUES ('${this.node}', 0, '[]')`);
-    this.state = 'open';
   }
 
   nextBatch(): number {
@@ -73,8 +93,15 @@ export class Session {
 
   /** After the connection has failed. A batch whose answer was lost may have been committed, and this says which. */
   recover(): Promise<Outcome> {
-    this.outage ??= new StorageUnavailable('the connection was lost');
-    return (this.recovering ??= this.reconnect().finally(() => (this.recovering = undefined)));
+    if (!this.outage) {
+      this.outage = new StorageUnavailable('the connection was lost');
+      this.disconnected.next();
+    }
+    return (this.recovering ??= this.reconnect().finally(() => {
+      this.recovering = undefined;
+      // Only now, so that every write from before the expulsion has been refused.
+      if (this.node === NO_NODE && this.state === 'open') void this.recover();
+    }));
   }
 
   stopRecovering(): void {
@@ -94,33 +121,34 @@ export class Session {
       const outcome = await this.resume().catch(() => undefined);
       if (outcome !== undefined) return outcome;
     }
-    return false;
+    return new StorageUnavailable('the connection was lost');
   }
 
-  private async resume(): Promise<Outcome | undefined> {
+  private async resume(): Promise<Outcome> {
     await this.connect();
-    // Asked before the lock too, since a successor would never give that up.
-    if (!(await this.ownRow())) return undefined;
-    await this.client.query(END_OLD_CONNECTIONS, [this.node]);
-    // Once the old connection has let go of the lock, its batch has been committed or never will be.
-    await this.client.query(LOCK);
-    const row = await this.ownRow();
-    if (!row) return undefined;
-    // A commit of our own waits for a synchronous replica, which the one in doubt may never have reached.
-    await this.client.query('UPDATE nodes SET last_batch = last_batch');
+    if (this.node === NO_NODE) await this.join();
+    // As a commit, this also waits for a synchronous replica, which the one in doubt may never have reached.
+    const { rows } = await this.client.query<{ batch: number; conflicts: string }>(RESUME, [this.node, this.lease]);
+    if (!rows[0]) return this.expel();
     this.outage = undefined;
-    return row.batch === this.lastBatch && (JSON.parse(row.conflicts) as number[]);
+    this.recoveredAt = performance.now();
+    if (rows[0].batch === this.lastBatch) return JSON.parse(rows[0].conflicts) as number[];
+    return new StorageUnavailable('the connection was lost');
   }
 
-  /** Without one, the session is over for good. */
-  private async ownRow(): Promise<{ batch: number; conflicts: string } | undefined> {
-    const sql = 'SELECT last_batch AS batch, last_conflicts AS conflicts FROM nodes WHERE id = $1';
-    const { rows } = await this.client.query<{ batch: number; conflicts: string }>(sql, [this.node]);
-    if (rows[0]) return rows[0];
-    this.outage = new StorageUnavailable('another server has taken it over. Stop or restart this one');
-    this.state = 'closed';
-    this.onReplaced();
-    return undefined;
+  /** The error is not one that is tried again: a batch in doubt may have been committed, and now nothing can tell. */
+  private expel(): RequestError {
+    this.node = NO_NODE;
+    this.outage = new RequestError('unavailable', 'This node lost its lease, and is joining again', {
+      retryAfterMs: 1000,
+    });
+    this.expelled.next();
+    return this.outage;
+  }
+
+  private async join(): Promise<void> {
+    const { rows } = await this.client.query<{ id: number }>(JOIN, [this.name, this.lease]);
+    this.node = rows[0]?.id ?? NO_NODE;
   }
 
   private async connect(): Promise<void> {
@@ -129,8 +157,12 @@ export class Session {
     client.on('error', () => {
       if (this.client === client && this.state === 'open') void this.recover();
     });
+    client.on('notification', ({ payload = '' }) => this.notifications.next(payload));
     await client.connect();
-    await client.query(`${SET_UP}; SET application_name TO '${this.node}'`);
+    await client.query(`${SET_UP}; SET application_name TO '${this.name}'`);
+    await client.query(END_OLD_CONNECTIONS, [this.name]);
+    // Once the old connection has let go of this lock, its batch has been committed or never will be.
+    await client.query('SELECT pg_advisory_lock(hashtextextended($1, 0))', [this.name]);
   }
 
   private async disconnect(): Promise<void> {

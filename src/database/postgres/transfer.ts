@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { DataSource, EntityManager, EntityMetadata } from 'typeorm';
-import { NodeEntity } from '../node.entity.js';
+import { NodeEntity, TopicEntity } from '../cluster.entities.js';
 import { storableText } from './driver.js';
 
 const PAGE_ROWS = 5000;
@@ -12,11 +12,11 @@ export type Progress = (table: string, copied: number, total: number) => void;
 
 /**
  * Copies every table of a SQLite database into an empty PostgreSQL one, in one transaction that commits only if each
- * table's count and checksum agree. Gives the number of rows in each. The caller holds both locks.
+ * table's count and checksum agree. Gives the number of rows in each.
  */
 export function transfer(from: DataSource, to: DataSource, progress: Progress): Promise<Record<string, number>> {
   const tables = from.entityMetadatas
-    .filter(({ target }) => target !== NodeEntity)
+    .filter(({ target }) => target !== NodeEntity && target !== TopicEntity)
     .sort((a, b) => a.foreignKeys.length - b.foreignKeys.length);
   return to.transaction(async (manager) => {
     for (const { tableName } of tables) {

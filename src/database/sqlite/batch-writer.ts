@@ -1,5 +1,6 @@
 import type { DataSource } from 'typeorm';
 import { messageOf } from '../../common/errors.js';
+import { LONE_NODE } from '../peers.js';
 import {
   type BatchWriter,
   boundSteps,
@@ -62,12 +63,15 @@ export class SqliteBatchWriter implements BatchWriter {
 function triggerFor(definition: WriteDefinition, kind: number): string {
   const steps = boundSteps(
     definition,
-    'NEW.body',
+    { body: 'NEW.body', node: String(LONE_NODE), now: "CAST(unixepoch('subsec') * 1000 AS integer)" },
     (place, type) => `CAST(NEW.args ->> ${place} AS ${type === 'integer' ? type : 'text'})`,
   );
-  const body = steps.flatMap(({ sql, mustChange }) => [
-    sql,
-    ...(mustChange ? [`SELECT RAISE(ABORT, '${CONFLICT_IN}' || NEW.operation) WHERE changes() = 0`] : []),
+  const conflictIf = (condition: string) => `SELECT RAISE(ABORT, '${CONFLICT_IN}' || NEW.operation) WHERE ${condition}`;
+  // Nobody is there to hear a signal.
+  const body = steps.flatMap(({ sql, mustChange, onlyIf }) => [
+    ...(onlyIf ? [conflictIf(`NOT (${onlyIf})`)] : []),
+    ...(sql ? [sql] : []),
+    ...(mustChange ? [conflictIf('changes() = 0')] : []),
   ]);
   return `CREATE TEMP TRIGGER ${definition.name} INSTEAD OF INSERT ON batch WHEN NEW.kind = ${kind}
     BEGIN ${body.join('; ')}; END`;

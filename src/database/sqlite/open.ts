@@ -2,10 +2,12 @@ import { closeSync, existsSync, mkdirSync, openSync, realpathSync } from 'node:f
 import { dirname } from 'node:path';
 import { DataSource, type DataSourceOptions } from 'typeorm';
 import { messageOf, StartupError } from '../../common/errors.js';
-import { type Connections, IN_USE } from '../connections.js';
+import type { Connections } from '../connections.js';
 import { migrate } from '../migrate.js';
 import { SqliteBatchWriter } from './batch-writer.js';
 import { sqliteOptions } from './driver.js';
+
+const IN_USE = 'another Signalbox server is using it. Stop that server, or set DATABASE_URL to another database';
 
 const WRITER_PRAGMAS = [
   'journal_mode = WAL',

@@ -6,6 +6,8 @@ export type BreakerState = 'CLOSED' | 'OPEN' | 'HALF_OPEN';
 /** `neutral` says nothing of the provider's health: a cancel, a rate limit, the caller's own mistake. */
 export type Verdict = 'success' | 'failure' | 'neutral';
 
+type Memory = Record<'failures' | 'lastFailureAt' | 'openUntil' | 'failureRate', number>;
+
 const FAILURE_HALF_LIFE = 60_000;
 const PROBE_WAIT = 1000;
 
@@ -19,6 +21,18 @@ export class Breaker {
   private failureRate = 0;
 
   constructor(private readonly settings: BreakerSettings) {}
+
+  /** What nodes share of it. Undefined until it has seen a failure. */
+  get memory(): Memory | undefined {
+    const { failures, lastFailureAt, openUntil } = this;
+    // Rounded, or each success would be news for ever.
+    const failureRate = Math.round(this.failureRate * 100) / 100;
+    return lastFailureAt === undefined ? undefined : { failures, lastFailureAt, openUntil, failureRate };
+  }
+
+  set memory(memory: Memory | undefined) {
+    Object.assign(this, memory);
+  }
 
   state(now: number): BreakerState {
     if (this.openUntil === 0) return 'CLOSED';

@@ -50,6 +50,15 @@ export class ReportedQuota extends Quota {
   private tokens = 0;
   private lastHeard = 0;
 
+  /** What nodes share of it. */
+  get reported(): QuotaReading[] | undefined {
+    return this.windows.length > 0 ? this.windows : undefined;
+  }
+
+  set reported(readings: QuotaReading[] | undefined) {
+    this.windows = readings ?? [];
+  }
+
   /** Returns a mark of this call's place among the others, for `hear`. */
   begin(tokens: number): [requests: number, tokens: number] {
     this.use(1, tokens);
@@ -81,6 +90,10 @@ export class ConfiguredQuota extends Quota {
       limit === undefined ? [] : [{ window: { unit, limit, remaining: limit, resetAt: 0 }, daily }],
     );
     this.windows = this.periods.map(({ window }) => window);
+  }
+
+  get limited(): boolean {
+    return this.periods.length > 0;
   }
 
   override readings(now: number): QuotaReading[] {

@@ -29,6 +29,8 @@ export function parsePosition(id: string): Position | undefined {
 export class LogCursor {
   /** How much of the current event's text has been read. */
   private offset: number;
+  /** Where the reader is, while the log has yet to get there: it read chunks on the node that has yet to store them. */
+  private ahead: Position | undefined;
 
   constructor(
     private readonly log: ReadableLog,
@@ -48,6 +50,7 @@ export class LogCursor {
     const exact = event?.number === number;
     const cursor = new LogCursor(log, Math.max(1, event && !exact && endsTask(event) ? found : found + 1));
     if (exact && offset !== undefined) cursor.offset = Math.min(offset, cursor.offset);
+    if (!exact) cursor.ahead = { number, offset };
     return cursor;
   }
 
@@ -58,7 +61,11 @@ export class LogCursor {
 
   get id(): string {
     const event = this.current;
-    return textIn(event) === undefined ? `${event.number}` : `${event.number}.${this.offset}`;
+    const { number, offset } = this.ahead ?? {
+      number: event.number,
+      offset: textIn(event) === undefined ? undefined : this.offset,
+    };
+    return offset === undefined ? `${number}` : `${number}.${offset}`;
   }
 
   next(): TaskUpdate | undefined {
@@ -68,6 +75,7 @@ export class LogCursor {
       this.count++;
       this.offset = 0;
       event = this.current;
+      if (this.ahead && this.skips(event, this.ahead)) continue;
       if (event.type === 'chunk') return this.chunkUpdate(event);
       if (event.type === 'message') continue;
       const final = endsTurn(event);
@@ -79,6 +87,17 @@ export class LogCursor {
 
   private get current(): TaskEvent {
     return this.log.events[this.count - 1] as TaskEvent;
+  }
+
+  /** Passes over as much of an event as the reader has had, and says whether that is all of it. */
+  private skips(event: TaskEvent, { number, offset = Infinity }: Position): boolean {
+    // Only chunks are shown before they are stored.
+    const had = event.type === 'chunk' && event.number <= number;
+    if (!had || event.number === number) this.ahead = undefined;
+    if (!had) return false;
+    const length = textIn(event)?.length ?? 0;
+    this.offset = event.number < number ? length : Math.min(offset, length);
+    return this.offset === length;
   }
 
   private chunkUpdate(event: ChunkEvent): TaskUpdate {

@@ -1,19 +1,27 @@
 import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
+import { Cluster } from '../../cluster/cluster.js';
 import { excerpt, RequestError } from '../../common/errors.js';
+import { SharedRuns } from '../../common/shared-runs.js';
 import { TurnoverMap } from '../../common/turnover-map.js';
 import { Database } from '../../database/database.js';
+import { TaskIds } from '../../database/task-ids.js';
 import type { Write } from '../../database/write.js';
 import { Log } from '../../telemetry/log.js';
+import { TaskNews } from '../store/task-news.js';
 import { TaskStore } from '../store/task-store.js';
+import type { LogSpan } from '../store/task-writes.js';
 import type { TaskChange } from '../task-update.js';
-import { type TaskRecord } from '../task.js';
-import { type JournalHost, TaskJournal } from './task-journal.js';
+import type { TaskRecord } from '../task.js';
+import { type JournalHost, Overtaken, TaskJournal } from './task-journal.js';
 
 /** Leaves the commit itself a quarter of the 100 ms within which a chunk reaches the log. */
 const COMMIT_DELAY = 75;
 
 const GROUP_SIZE = 64;
+
+/** Each time, another node has changed the task, so a caller who keeps losing is told to come back. */
+const MOST_TRIES = 20;
 
 interface Slot {
   journal: TaskJournal | Promise<TaskJournal | undefined>;
@@ -23,47 +31,69 @@ interface Slot {
 /** Keeps one journal for each task that is in use, so that all who run, change or read a task share its log. */
 @Injectable()
 export class OpenTasks implements JournalHost {
+  /** This node's commits. */
   readonly changes = new Subject<TaskChange>();
-  private readonly slots = new TurnoverMap<string, Slot>();
+  /** By serial. */
+  private readonly slots = new TurnoverMap<number, Slot>();
   /** One timer serves them all, so that their chunks share a commit. */
-  private readonly due = new TurnoverMap<string, TaskJournal>();
+  private readonly due = new TurnoverMap<number, TaskJournal>();
+  private readonly catchUps = new SharedRuns((journals: TaskJournal[]) => this.readOn([...new Set(journals)]));
   private timer: NodeJS.Timeout | undefined;
   private closed = false;
 
   constructor(
     private readonly database: Database,
     private readonly store: TaskStore,
+    private readonly news: TaskNews,
+    private readonly ids: TaskIds,
+    private readonly cluster: Cluster,
     private readonly log: Log,
-  ) {}
+  ) {
+    cluster.expelled.subscribe(() => {
+      for (const journal of this.loaded()) journal.abandon(new Overtaken());
+    });
+  }
+
+  get node(): number {
+    return this.cluster.node;
+  }
 
   /** The caller releases the journal. */
   create(record: TaskRecord, fingerprint?: string): TaskJournal {
     const journal = new TaskJournal({ record, events: [], size: 0 }, this, fingerprint);
-    this.slots.set(record.id, { journal, holders: 1 });
+    this.slots.set(record.serial, { journal, holders: 1 });
     return journal;
   }
 
   /** The caller releases the journal. With an `owner`, anyone else's task is reported as missing. */
   async acquire(id: string, owner: string | undefined): Promise<TaskJournal> {
-    let slot = this.slots.get(id);
-    if (!slot) this.slots.set(id, (slot = { journal: this.load(id), holders: 0 }));
+    const { serial } = this.ids.keyOf(id);
+    const open = this.slots.get(serial);
+    const slot = open ?? this.load(serial);
     slot.holders++;
     try {
       const journal = await slot.journal;
-      if (journal && (owner === undefined || journal.record.owner === owner)) return journal;
-      throw new RequestError('task_not_found', `Task not found: ${excerpt(id)}`, { data: { taskId: excerpt(id) } });
+      if (journal?.record.id !== id || (owner !== undefined && journal.record.owner !== owner))
+        throw new RequestError('task_not_found', `Task not found: ${excerpt(id)}`, { data: { taskId: excerpt(id) } });
+      if (open && this.cluster.shared && journal.mayChangeElsewhere) await this.catchUps.run(journal);
+      return journal.abandoned ? await this.acquire(id, owner) : journal;
     } catch (error) {
-      this.release(id);
+      this.vacate(serial, slot);
       throw error;
     }
   }
 
+  /** If another node changes the task first, `work` is run again on the task as it then is. */
   async use<T>(id: string, owner: string | undefined, work: (journal: TaskJournal) => T | Promise<T>): Promise<T> {
-    const journal = await this.acquire(id, owner);
-    try {
-      return await work(journal);
-    } finally {
-      journal.release();
+    for (let tries = 1; ; tries++) {
+      const journal = await this.acquire(id, owner);
+      try {
+        return await work(journal);
+      } catch (error) {
+        if (!(error instanceof Overtaken) || tries === MOST_TRIES) throw error;
+      } finally {
+        journal.release();
+      }
     }
   }
 
@@ -74,21 +104,29 @@ export class OpenTasks implements JournalHost {
     }
   }
 
-  hold(id: string): void {
-    const slot = this.slots.get(id);
-    if (slot) slot.holders++;
+  /** Reads what other nodes have added to a task, if it is open here. */
+  catchUp(serial: number): Promise<void> | undefined {
+    const slot = this.slots.get(serial);
+    return slot && Promise.resolve(slot.journal).then((journal) => journal && this.catchUps.run(journal));
   }
 
-  release(id: string): void {
-    const slot = this.slots.get(id);
-    if (slot && --slot.holders === 0) this.slots.delete(id);
+  /** How far this node has read each open task that is not its own to run. */
+  followed(): LogSpan[] {
+    return this.loaded().flatMap((journal) => (journal.mayChangeElsewhere ? spanAfter(journal) : []));
   }
 
-  commit({ record: { id } }: TaskJournal, writes: readonly Write[]): Promise<void> {
-    if (this.due.get(id)) {
-      this.due.delete(id);
-      this.release(id);
-    }
+  hold(journal: TaskJournal): void {
+    const slot = this.slots.get(journal.record.serial);
+    if (slot?.journal === journal) slot.holders++;
+  }
+
+  release(journal: TaskJournal): void {
+    const slot = this.slots.get(journal.record.serial);
+    if (slot?.journal === journal) this.vacate(journal.record.serial, slot);
+  }
+
+  commit(journal: TaskJournal, writes: readonly Write[]): Promise<void> {
+    this.undue(journal);
     return this.database.commit(writes);
   }
 
@@ -97,15 +135,18 @@ export class OpenTasks implements JournalHost {
   }
 
   commitSoon(journal: TaskJournal): void {
-    if (this.closed || this.due.get(journal.record.id)) return;
+    if (this.closed || journal.abandoned || this.due.get(journal.record.serial)) return;
     journal.hold();
-    this.due.set(journal.record.id, journal);
+    this.due.set(journal.record.serial, journal);
     this.timer ??= setTimeout(() => void this.commitDue(), COMMIT_DELAY);
   }
 
-  /** Its listeners leave on hearing of the failure, and the next to ask reads the store again. */
-  abandon({ record }: TaskJournal, error: unknown): void {
-    this.log.error('The store refused a change to a task', { taskId: record.id, error });
+  /** The next to ask for the task reads the store again. */
+  forget(journal: TaskJournal, error: unknown): void {
+    const { serial, id: taskId } = journal.record;
+    this.undue(journal);
+    if (this.slots.get(serial)?.journal === journal) this.slots.delete(serial);
+    if (!(error instanceof Overtaken)) this.log.error('The store refused a change to a task', { taskId, error });
   }
 
   /** Waits until every change made so far is committed, or has failed to be, and has been acted on. */
@@ -128,8 +169,37 @@ export class OpenTasks implements JournalHost {
     if (failure) this.log.throttledError('Task changes are waiting for the database', { error: failure.reason });
   }
 
-  private async load(id: string): Promise<TaskJournal | undefined> {
-    const stored = await this.store.load(id);
-    return stored && new TaskJournal(stored, this);
+  private undue(journal: TaskJournal): void {
+    if (this.due.get(journal.record.serial) !== journal) return;
+    this.due.delete(journal.record.serial);
+    journal.release();
   }
+
+  private load(serial: number): Slot {
+    const journal = this.store.load(serial).then((stored) => stored && (slot.journal = new TaskJournal(stored, this)));
+    const slot: Slot = { journal, holders: 0 };
+    this.slots.set(serial, slot);
+    return slot;
+  }
+
+  private loaded(): TaskJournal[] {
+    return this.slots.values().flatMap(({ journal }) => (journal instanceof TaskJournal ? journal : []));
+  }
+
+  private vacate(serial: number, slot: Slot): void {
+    if (--slot.holders === 0 && this.slots.get(serial) === slot) this.slots.delete(serial);
+  }
+
+  private async readOn(journals: TaskJournal[]): Promise<void> {
+    const found = await this.news.readSpans(journals.map(spanAfter));
+    const bySerial = new Map(found.map((news) => [news.record.serial, news]));
+    for (const journal of journals) {
+      const news = bySerial.get(journal.record.serial);
+      if (news) journal.takeIn(news);
+    }
+  }
+}
+
+function spanAfter({ record, revision }: TaskJournal): LogSpan {
+  return { serial: record.serial, after: revision };
 }

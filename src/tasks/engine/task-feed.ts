@@ -1,8 +1,8 @@
 import { type BehaviorSubject, Observable } from 'rxjs';
 import { endsTurn, type TaskEvent } from '../task-event.js';
 import type { TaskUpdate } from '../task-update.js';
-import { LogCursor, type Position } from './log-cursor.js';
-import type { TaskJournal } from './task-journal.js';
+import { LogCursor, parsePosition, type Position } from './log-cursor.js';
+import { Overtaken, type TaskJournal } from './task-journal.js';
 
 /** True while the reader can take no more. It then catches up from the log, so nothing is queued for it. */
 export type Backpressure = BehaviorSubject<boolean>;
@@ -20,14 +20,22 @@ export function followTask(
     const cursor = typeof from === 'number' ? new LogCursor(journal, from) : LogCursor.after(journal, from);
     if (cursor.finished) return subscriber.complete();
     const pump = () => {
-      for (let update; !subscriber.closed && !paused.value && (update = cursor.next());) {
+      for (let update; !subscriber.closed && !paused.value && !journal.abandoned && (update = cursor.next());) {
         subscriber.next(update);
         if (update.type === 'status' && update.final) subscriber.complete();
       }
     };
-    const listener = { changed: pump, failed: (error: unknown) => subscriber.error(error) };
+    const failed = (error: unknown) => {
+      if (!(error instanceof Overtaken)) return subscriber.error(error);
+      journal.reopen().then((current) => {
+        subscriber.add(() => current.release());
+        if (!subscriber.closed) followTask(current, parsePosition(cursor.id) as Position, paused).subscribe(subscriber);
+      }, failed);
+    };
+    const listener = { changed: pump, failed };
     journal.listeners.add(listener);
     subscriber.add(() => journal.listeners.delete(listener));
+    if (journal.abandoned) queueMicrotask(() => failed(journal.abandoned));
     const { id } = cursor;
     subscriber.next(
       typeof from === 'number'
@@ -53,6 +61,7 @@ export function endOfTurn(journal: TaskJournal, index: number): Promise<void> {
       failed: (error: Error) => leave(() => reject(error)),
     };
     journal.listeners.add(listener);
-    listener.changed();
+    if (journal.abandoned) listener.failed(journal.abandoned);
+    else listener.changed();
   });
 }

@@ -1,22 +1,26 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { type Caller, mayUseSkill } from '../../auth/caller.js';
+import { Cluster } from '../../cluster/cluster.js';
 import { invalidParams, RequestError } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
 import { Config } from '../../config/config.js';
-import { WriteConflict } from '../../database/write.js';
+import { type Write, WriteConflict } from '../../database/write.js';
 import type { RegisteredSkill } from '../../skills/registered-skill.js';
 import { SkillRegistry } from '../../skills/skill-registry.js';
+import { OrderRelay } from '../cluster/order-relay.js';
 import { fingerprintOf, fingerprintOfKey, type SendRequest } from '../send-request.js';
 import { TaskStore } from '../store/task-store.js';
-import { inputOf, type TaskInput } from '../task-event.js';
+import { checkConcurrency, joinBacklog } from '../store/task-writes.js';
+import type { TaskInput } from '../task-event.js';
 import { isActive, isTerminal } from '../task-state.js';
 import { requestMetadataOf } from '../task.js';
 import { OpenTasks } from './open-tasks.js';
 import { MAX_TASK_SIZE, type TaskJournal } from './task-journal.js';
+import { placeOfOrder } from './task-order.js';
 import { TaskRecovery } from './task-recovery.js';
 import { TaskRunner, type Turn } from './task-runner.js';
-import { TaskSlots } from './task-slots.js';
+import { overloaded, TaskSlots } from './task-slots.js';
 
 export interface Accepted {
   /** Held for the caller, who releases it. */
@@ -25,6 +29,17 @@ export interface Accepted {
   index: number;
   /** The send was made before, and nothing new was started. */
   repeated: boolean;
+}
+
+/** How the caller waits for the turn. */
+export type Waiting = 'blocks' | 'streams' | 'leaves';
+
+/** What stays the same when a follow-up is tried again, because another node changed its task first. */
+interface FollowUp {
+  /** The same for a retry of the send too, unless retries are not recognised. */
+  order: string;
+  /** The task's revision when a turn was last begun on it. */
+  triedAt?: number;
 }
 
 /** Checks a send, commits it to a new or waiting task, and only then starts the skill. */
@@ -37,24 +52,20 @@ export class TaskIntake {
     private readonly runner: TaskRunner,
     private readonly slots: TaskSlots,
     private readonly recovery: TaskRecovery,
+    private readonly relay: OrderRelay,
+    private readonly cluster: Cluster,
     private readonly config: Config,
   ) {}
 
-  accept(caller: Caller, request: SendRequest, blocking: boolean): Promise<Accepted> {
+  accept(caller: Caller, request: SendRequest, waiting: Waiting): Promise<Accepted> {
     const { taskId } = request;
-    return taskId === undefined
-      ? this.startTask(caller, request, blocking)
-      : this.addToTask(taskId, caller, request, blocking);
-  }
-
-  private async addToTask(id: string, caller: Caller, request: SendRequest, blocking: boolean): Promise<Accepted> {
-    const journal = await this.openTasks.acquire(id, caller.id);
-    try {
-      return await this.continueTask(journal, caller, request, blocking, this.fingerprintFor(caller, request));
-    } catch (error) {
-      journal.release();
-      throw error;
-    }
+    if (taskId === undefined) return this.startTask(caller, request, waiting);
+    const followUp: FollowUp = { order: this.fingerprintFor(caller, request) ?? randomUUID() };
+    return this.openTasks.use(taskId, caller.id, async (journal) => {
+      const accepted = await this.continueTask(journal, caller, request, waiting === 'blocks', followUp);
+      journal.hold();
+      return accepted;
+    });
   }
 
   private fingerprintFor({ id }: Caller, request: SendRequest): string | undefined {
@@ -62,20 +73,22 @@ export class TaskIntake {
     return request.retryable && this.config.tasks.deduplicate ? fingerprintOf(id, request) : undefined;
   }
 
-  private async startTask(caller: Caller, request: SendRequest, blocking: boolean): Promise<Accepted> {
+  private async startTask(caller: Caller, request: SendRequest, waiting: Waiting): Promise<Accepted> {
+    const key = this.store.nextKey();
+    const { serial, id } = 'serial' in key ? key : await key;
     const fingerprint = this.fingerprintFor(caller, request);
     const skillId = request.skill ?? this.config.defaultSkill;
     let turn: Turn;
     try {
-      turn = this.check(this.skills.get(skillId), caller, request, request.metadata, blocking);
+      turn = this.check(this.skills.get(skillId), caller, request, request.metadata, waiting === 'blocks');
     } catch (error) {
       if (!(error instanceof RequestError) || this.recovery.stopping) throw error;
       return this.repeatOf(caller, fingerprint, error);
     }
-    const refusal = this.slots.refusal(caller);
+    const leftForOthers = waiting === 'leaves' && this.cluster.hasOthers && this.slots.room <= 0;
+    const refusal = this.slots.refusal(caller, !leftForOthers);
     if (refusal) return this.repeatOf(caller, fingerprint, refusal);
     const now = Date.now();
-    const { serial, id } = this.store.nextKey();
     const record = {
       serial,
       id,
@@ -84,18 +97,20 @@ export class TaskIntake {
       skill: skillId,
       createdAt: now,
       expiresAt: now + this.runner.ttlOf(turn.skill),
+      node: this.cluster.node,
     };
     const journal = this.openTasks.create(record, fingerprint);
     this.slots.take(caller);
     try {
       if (request.alongside) journal.addWrites(request.alongside(record, 0));
       journal.move('submitted', { input: inputFrom(caller, request) }, now);
-      journal.move('working', undefined, now);
+      if (!leftForOthers) journal.move('working', undefined, now);
+      if (this.cluster.shared) journal.require(this.limitsOn(caller, leftForOthers));
       await journal.commit();
     } catch (error) {
       journal.release();
       if (!(error instanceof WriteConflict)) throw error;
-      return await this.repeatOf(caller, fingerprint, error);
+      return await this.repeatOf(caller, fingerprint, overloaded(caller));
     } finally {
       this.slots.free(caller);
     }
@@ -116,14 +131,15 @@ export class TaskIntake {
     caller: Caller,
     request: SendRequest,
     blocking: boolean,
-    fingerprint?: string,
+    followUp: FollowUp,
   ): Promise<Accepted> {
+    const { order } = followUp;
     const { id, contextId, skill } = journal.record;
     if (request.contextId !== undefined && request.contextId !== contextId) {
       throw invalidParams('params.message.contextId', `must be the context of task ${id}, or be left out`);
     }
     this.runner.expireIfOverdue(journal);
-    const earlier = fingerprint ? journal.events.findIndex((event) => inputOf(event)?.fingerprint === fingerprint) : -1;
+    const earlier = placeOfOrder(journal, order);
     if (earlier !== -1 || isTerminal(journal.state)) {
       await journal.commit();
       if (earlier !== -1) return { journal, index: earlier, repeated: true };
@@ -135,18 +151,34 @@ export class TaskIntake {
     const turn = this.check(this.skills.get(skill), caller, request, metadata, blocking);
     const refusal = !isActive(journal.state) && this.slots.refusal(caller);
     if (refusal) throw refusal;
-    const input = { ...inputFrom(caller, request), fingerprint };
+    const input = inputFrom(caller, request);
+    const alongside = request.alongside?.(journal.record, journal.events.at(-1)?.number ?? 0) ?? [];
+    if (journal.runsElsewhere) {
+      await this.relay.pass({ type: 'message', id: order, input }, journal, alongside);
+      return this.continueTask(journal, caller, request, blocking, followUp);
+    }
+    // Nothing else has changed the task since, so it was the caller's limit that undid the last try.
+    if (followUp.triedAt === journal.revision) throw overloaded(caller);
+    followUp.triedAt = journal.revision;
     const index = journal.events.length;
-    if (request.alongside) journal.addWrites(request.alongside(journal.record, journal.events.at(-1)?.number ?? 0));
+    journal.addWrites(alongside);
     if (isActive(journal.state)) {
-      journal.addMessage(input);
+      journal.addMessage(input, order);
     } else {
-      journal.move('working', { input });
-      journal.setExpiry(Date.now() + this.runner.ttlOf(turn.skill));
-      this.runner.startWhenCommitted(journal, turn);
+      if (this.cluster.shared) journal.require(this.limitsOn(caller, false));
+      this.runner.begin(journal, turn, { input, order });
     }
     await journal.commit();
     return { journal, index, repeated: false };
+  }
+
+  /** The limits that span nodes, which the database checks as it stores the turn. */
+  private limitsOn({ id: owner, rateLimit }: Caller, leftForOthers: boolean): Write[] {
+    const limit = rateLimit?.concurrency;
+    return [
+      ...(limit === undefined ? [] : [checkConcurrency({ owner, limit })]),
+      ...(leftForOthers ? [joinBacklog({ limit: this.config.load.maxRunningTasks })] : []),
+    ];
   }
 
   private check(

@@ -1,4 +1,6 @@
-import { StorageUnavailable, type Write } from '../../database/write.js';
+import { RequestError } from '../../common/errors.js';
+import { StorageUnavailable, type Write, WriteConflict } from '../../database/write.js';
+import type { News } from '../store/task-news.js';
 import type { StoredTask } from '../store/task-store.js';
 import { advanceTask, extendTask, finishTask, insertEvent, insertTask, saveCheckpoint } from '../store/task-writes.js';
 import { type ChunkEvent, continuesText, type StatusEvent, type TaskEvent, type TaskInput } from '../task-event.js';
@@ -14,21 +16,30 @@ const TEXT_EVENT_SIZE = 16_384;
 /** More events than fit in `MAX_TASK_SIZE`. */
 const NUMBERS_LOST_IN_A_CRASH = 1_000_000;
 
+/** Another node changed the task first. Whoever gets this may open the task again, and go on from there. */
+export class Overtaken extends RequestError {
+  constructor() {
+    super('unavailable', 'The task was changed on another node', { retryAfterMs: 1000 });
+  }
+}
+
 export interface JournalListener {
   changed(): void;
   failed(error: unknown): void;
 }
 
 export interface JournalHost {
+  readonly node: number;
+  acquire(id: string, owner: undefined): Promise<TaskJournal>;
   /** Stores all that the journal has so far, which also does for an earlier `commitSoon`. */
   commit(journal: TaskJournal, writes: readonly Write[]): Promise<void>;
   /** Commits the journal within 100 ms. */
   commitSoon(journal: TaskJournal): void;
   /** The events from `from` up to `journal.stored` are now on disk. */
   committed(journal: TaskJournal, from: number): void;
-  hold(id: string): void;
-  release(id: string): void;
-  abandon(journal: TaskJournal, error: unknown): void;
+  hold(journal: TaskJournal): void;
+  release(journal: TaskJournal): void;
+  forget(journal: TaskJournal, error: unknown): void;
 }
 
 export type StatusDetails = Omit<StatusEvent, 'type' | 'number' | 'at' | 'state'>;
@@ -45,8 +56,8 @@ export class TaskJournal {
   visible: number;
   /** How many are on disk. */
   stored: number;
-  /** The store refused a write for good, so this copy can no longer be trusted. */
-  abandoned = false;
+  /** Why this copy can no longer be trusted, once that is so. It then stores nothing more. */
+  abandoned: Error | undefined;
 
   private status: StatusEvent | undefined;
   private storedExpiry: number;
@@ -55,6 +66,7 @@ export class TaskJournal {
   /** The text event that later chunks can still join. */
   private openText: ChunkEvent | undefined;
   private readonly unstored: Write[] = [];
+  private conditions: Write[] | undefined;
   private changed = false;
   private writing: Promise<void> | undefined;
   private nextWrite: Promise<void> | undefined;
@@ -78,6 +90,23 @@ export class TaskJournal {
     return this.status?.state ?? 'submitted';
   }
 
+  /** The number of the last stored event. */
+  get revision(): number {
+    return this.events[this.stored - 1]?.number ?? 0;
+  }
+
+  get runsHere(): boolean {
+    return this.state === 'working' && this.record.node === this.host.node;
+  }
+
+  get runsElsewhere(): boolean {
+    return this.state === 'working' && this.record.node !== this.host.node;
+  }
+
+  get mayChangeElsewhere(): boolean {
+    return !this.runsHere && !isTerminal(this.state);
+  }
+
   get full(): boolean {
     return this.size > MAX_TASK_SIZE;
   }
@@ -88,11 +117,16 @@ export class TaskJournal {
 
   /** Keeps the journal open until `release`. */
   hold(): void {
-    this.host.hold(this.record.id);
+    this.host.hold(this);
   }
 
   release(): void {
-    this.host.release(this.record.id);
+    this.host.release(this);
+  }
+
+  /** The task as it is now, after this copy was abandoned. The caller releases it. */
+  reopen(): Promise<TaskJournal> {
+    return this.host.acquire(this.record.id, undefined);
   }
 
   move(state: TaskState, details?: StatusDetails, at = Date.now()): void {
@@ -100,10 +134,11 @@ export class TaskJournal {
     const status: StatusEvent = { type: 'status', number: this.lastNumber + 1, at, state, ...details };
     this.append(status);
     this.status = status;
+    this.record.node = this.host.node;
   }
 
-  addMessage(input: TaskInput): void {
-    this.append({ type: 'message', number: this.lastNumber + 1, input });
+  addMessage(input: TaskInput, order?: string): void {
+    this.append({ type: 'message', number: this.lastNumber + 1, input, order });
   }
 
   addChunk(chunk: Omit<ChunkEvent, 'type' | 'number'>): void {
@@ -128,6 +163,36 @@ export class TaskJournal {
     this.changed = true;
   }
 
+  /** Writes that come before all others in the next commit, which conflicts unless they hold. */
+  require(conditions: Write[]): void {
+    this.conditions = conditions;
+  }
+
+  /** Adds the events that other nodes have stored. */
+  takeIn({ record, revision, events, size }: News): void {
+    // A write that is under way learns of them by its own condition, and may be among them.
+    if (this.writing || this.abandoned || revision < this.revision) return;
+    const busy = this.changed || this.runsHere;
+    const fresh = events.filter(({ number }) => number > this.revision);
+    if (!busy) Object.assign(this.record, record);
+    if (fresh.length === 0) return;
+    if (busy) return this.abandon(new Overtaken());
+    for (const event of fresh) this.events.push(event);
+    this.stored = this.events.length;
+    this.storedExpiry = record.expiresAt;
+    this.lastNumber = revision;
+    this.size += size;
+    this.status = fresh.findLast((event) => event.type === 'status') ?? this.status;
+    this.reveal();
+  }
+
+  abandon(error: Error): void {
+    if (this.abandoned) return;
+    this.abandoned = error;
+    this.host.forget(this, error);
+    for (const listener of this.listeners) listener.failed(error);
+  }
+
   /** Listeners may have heard chunks that a crash kept from the log. Their ids must never mean other events. */
   skipLostNumbers(): void {
     this.lastNumber += NUMBERS_LOST_IN_A_CRASH;
@@ -135,6 +200,7 @@ export class TaskJournal {
 
   /** Resolves once all that has been appended is on disk and visible. */
   commit(): Promise<void> {
+    if (this.abandoned) return Promise.reject(this.abandoned);
     if (!this.changed) return this.writing ?? Promise.resolve();
     if (!this.writing) return (this.writing = this.write());
     return (this.nextWrite ??= this.writing.finally(() => (this.nextWrite = undefined)).then(() => this.commit()));
@@ -190,14 +256,16 @@ export class TaskJournal {
     const writeCount = this.unstored.length;
     const { expiresAt } = this.record;
     try {
-      await this.host.commit(this, [this.taskWrite(), ...this.unstored]);
+      const writes = [this.taskWrite(), ...this.unstored];
+      await this.host.commit(this, this.conditions ? [...this.conditions, ...writes] : writes);
+      this.conditions = undefined;
       this.unstored.splice(0, writeCount);
       this.stored = eventCount;
       this.storedExpiry = expiresAt;
     } catch (error) {
       this.changed = true;
-      this.writeFailed(error);
-      throw error;
+      this.writeFailed(error as Error);
+      throw this.abandoned ?? error;
     } finally {
       this.writing = undefined;
       this.reveal();
@@ -221,15 +289,12 @@ export class TaskJournal {
     return insertTask({ serial, id, owner, contextId: context, skill, fingerprint, state, revision, at, expiresAt });
   }
 
-  private writeFailed(error: unknown): void {
+  private writeFailed(error: Error): void {
     // Nobody knows of a task that was never stored, so there is nothing to keep.
     if (this.stored === 0) return;
-    if (error instanceof StorageUnavailable) {
-      this.host.commitSoon(this);
-    } else if (!this.abandoned) {
-      this.abandoned = true;
-      this.host.abandon(this, error);
-    }
+    if (!(error instanceof StorageUnavailable))
+      return this.abandon(error instanceof WriteConflict ? new Overtaken() : error);
+    this.host.commitSoon(this);
     for (const listener of this.listeners) listener.failed(error);
   }
 

@@ -1,6 +1,7 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Authenticator } from '../../auth/authenticator.js';
 import { mayUseSkill } from '../../auth/caller.js';
+import { Cluster } from '../../cluster/cluster.js';
 import { messageOf } from '../../common/errors.js';
 import { Config } from '../../config/config.js';
 import { Database } from '../../database/database.js';
@@ -39,13 +40,13 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
     private readonly authenticator: Authenticator,
     private readonly config: Config,
     private readonly log: Log,
-  ) {}
+    private readonly cluster: Cluster,
+  ) {
+    cluster.follow('nodes', () => this.settleOrphans());
+  }
 
-  async onApplicationBootstrap(): Promise<void> {
-    const ids = await this.store.activeIds();
-    await this.openTasks.useEach(ids, (journal) => this.recover(journal));
-    if (ids.length > 0)
-      this.log.warn('Settled the tasks that were running when the server stopped', { count: ids.length });
+  onApplicationBootstrap(): Promise<void> {
+    return this.settleOrphans();
   }
 
   beforeApplicationShutdown(): Promise<void> {
@@ -72,36 +73,51 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
     clearTimeout(giveUp);
   }
 
-  private async recover(journal: TaskJournal): Promise<void> {
-    journal.skipLostNumbers();
-    const turn = this.turnToRepeat(journal);
-    if (typeof turn === 'string') {
-      this.runner.stop(journal, 'failed', `${INTERRUPTED}, and ${turn}`);
-      return journal.commit();
-    }
-    const message = agentMessage([{ kind: 'text', text: 'Running again after the server restarted' }]);
-    journal.move('working', { message, restarted: true });
-    journal.setExpiry(Date.now() + this.runner.ttlOf(turn.skill));
-    await journal.commit();
-    this.runner.start(journal, turn);
-  }
-
-  /** The turn to run again, or why there is none. */
-  private turnToRepeat({ record, events }: TaskJournal): Turn | string {
+  /** The current turn as its log has it, or why it cannot be run. */
+  turnOf({ record, events }: TaskJournal): Turn | string {
     const skill = this.skills.find(record.skill);
-    if (!skill?.definition.restartable) return 'it was not run again, as that could repeat paid work';
+    if (!skill) return 'this server does not have its skill';
     const caller = this.authenticator.current(
       events.map(inputOf).findLast((input) => input)?.caller ?? { id: record.owner },
     );
     if (!caller || !mayUseSkill(caller, skill.id)) return 'its caller no longer has access';
-    const restarts = events.filter(
-      (event) => event.type === 'status' && event.restarted && event.at > Date.now() - RESTART_WINDOW,
-    ).length;
-    if (restarts >= MAX_RESTARTS) return `it had already been restarted ${MAX_RESTARTS} times in quick succession`;
     try {
       return { skill, caller, options: skill.parseOptions(requestMetadataOf(events), caller), blocking: false };
     } catch (error) {
       return `its options no longer hold (${messageOf(error)})`;
     }
+  }
+
+  private settleOrphans(): Promise<void> {
+    return this.cluster.locks.inTurn('orphans', async () => {
+      const orphans = await this.store.orphans();
+      const nodeOf = new Map(orphans.map(({ id, node }) => [id, node]));
+      await this.openTasks.useEach([...nodeOf.keys()], (journal) => {
+        const { id, node } = journal.record;
+        if (journal.state === 'working' && node === nodeOf.get(id) && !this.stopping) this.recover(journal);
+        return journal.commit();
+      });
+      if (orphans.length > 0)
+        this.log.warn('Settled the tasks that were running when the server stopped', { count: orphans.length });
+    });
+  }
+
+  private recover(journal: TaskJournal): void {
+    journal.skipLostNumbers();
+    const turn = this.turnToRepeat(journal);
+    if (typeof turn === 'string') return this.runner.stop(journal, 'failed', `${INTERRUPTED}, and ${turn}`);
+    const message = agentMessage([{ kind: 'text', text: 'Running again after the server restarted' }]);
+    this.runner.begin(journal, turn, { message, restarted: true });
+  }
+
+  /** The turn to run again, or why there is none. */
+  private turnToRepeat(journal: TaskJournal): Turn | string {
+    if (!this.skills.find(journal.record.skill)?.definition.restartable)
+      return 'it was not run again, as that could repeat paid work';
+    const restarts = journal.events.filter(
+      (event) => event.type === 'status' && event.restarted && event.at > Date.now() - RESTART_WINDOW,
+    ).length;
+    if (restarts >= MAX_RESTARTS) return `it had already been restarted ${MAX_RESTARTS} times in quick succession`;
+    return this.turnOf(journal);
   }
 }

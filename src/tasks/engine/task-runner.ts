@@ -30,6 +30,11 @@ export interface Turn {
 
 const REVOKED = 'Cancelled because its key was revoked';
 
+const EXPIRY_CAUSES: Partial<Record<TaskState, string>> = {
+  submitted: 'no node had room for it within its TTL',
+  working: 'the skill produced nothing within its TTL',
+};
+
 const OUTCOME_STATES: readonly unknown[] = ['completed', 'rejected', 'input-required', 'auth-required'];
 
 /** Runs skills, and ends their runs. A run ends when its task leaves `working`, whether or not the skill returns. */
@@ -63,7 +68,7 @@ export class TaskRunner {
 
   /** Runs the task's current turn, whose start must be committed. */
   start(journal: TaskJournal, { skill, caller, options, blocking, opensContext, origin }: Turn): void {
-    if (journal.state !== 'working') return;
+    if (journal.state !== 'working' || journal.abandoned) return;
     if (this.keys.ofCaller(caller.id)?.revokedAt) return this.stop(journal, 'canceled', REVOKED);
     const statuses = journal.events.filter((event) => event.type === 'status');
     const turns = statuses.filter(({ input }) => input);
@@ -86,8 +91,10 @@ export class TaskRunner {
     void this.execute(run, () => skill.handler.run(request, run));
   }
 
-  /** Starts the turn once its first event is stored, even if that takes the journal several tries. */
-  startWhenCommitted(journal: TaskJournal, turn: Turn): void {
+  /** Sets the task working, and starts the turn once that is stored, even if it takes the journal several tries. */
+  begin(journal: TaskJournal, turn: Turn, details?: StatusDetails): void {
+    journal.move('working', details);
+    journal.setExpiry(Date.now() + this.ttlOf(turn.skill));
     const count = journal.events.length;
     this.slots.take(turn.caller);
     const listener = {
@@ -95,16 +102,16 @@ export class TaskRunner {
         if (journal.visible < count && !journal.abandoned) return;
         journal.listeners.delete(listener);
         this.slots.free(turn.caller);
-        if (!journal.abandoned) this.start(journal, turn);
+        this.start(journal, turn);
       },
-      failed: () => undefined,
+      failed: () => listener.changed(),
     };
     journal.listeners.add(listener);
   }
 
   /** Ends a task from outside its skill. The commit is under way on return. */
-  stop(journal: TaskJournal, state: TaskState, reason: string): void {
-    this.end(journal, state, saying(reason), reason);
+  stop(journal: TaskJournal, state: TaskState, reason: string, order?: string): void {
+    this.end(journal, state, { ...saying(reason), order }, reason);
   }
 
   /** Ends the run but leaves the task working, for the next start to pick up. */
@@ -113,11 +120,10 @@ export class TaskRunner {
   }
 
   expireIfOverdue(journal: TaskJournal): void {
-    if (isTerminal(journal.state)) return;
+    if (isTerminal(journal.state) || journal.runsElsewhere) return;
     this.runs.get(journal.record.id)?.run.renew();
     if (journal.record.expiresAt > Date.now()) return;
-    const cause = isActive(journal.state) ? 'the skill produced nothing within its TTL' : 'no answer came in time';
-    this.stop(journal, 'failed', `Task expired: ${cause}`);
+    this.stop(journal, 'failed', `Task expired: ${EXPIRY_CAUSES[journal.state] ?? 'no answer came in time'}`);
   }
 
   /** Resolves when no skill is running, or after `timeout` milliseconds. */
@@ -168,9 +174,9 @@ export class TaskRunner {
     }
   }
 
-  private end(journal: TaskJournal, state: TaskState, { message, bare }: StatusDetails, cause?: string): void {
+  private end(journal: TaskJournal, state: TaskState, { message, bare, order }: StatusDetails, cause?: string): void {
     journal.hold();
-    journal.move(state, { message, bare, metadata: this.abortRun(journal, state, cause) });
+    journal.move(state, { message, bare, order, metadata: this.abortRun(journal, state, cause) });
     if (!isActive(state) && !isTerminal(state)) journal.setExpiry(Date.now() + this.config.tasks.inputTtl);
     journal.flush();
     journal.release();

@@ -18,16 +18,15 @@ export class TaskSlots {
 
   constructor(private readonly config: Config) {}
 
+  /** How many more turns this server can run. */
+  get room(): number {
+    return this.shortOfMemory() ? 0 : this.config.load.maxRunningTasks - this.total;
+  }
+
   /** Why the caller cannot start another turn just now, if it cannot. */
-  refusal({ id, rateLimit }: Caller): RequestError | undefined {
-    const limit = rateLimit?.concurrency;
-    if (limit !== undefined && (this.byCaller.get(id) ?? 0) >= limit) {
-      return new RequestError('rate_limited', `Too many requests: the limit is ${limit} running at once`, {
-        retryAfterMs: 1000,
-      });
-    }
-    if (this.total < this.config.load.maxRunningTasks && !this.shortOfMemory()) return undefined;
-    return new RequestError('unavailable', 'The server is running all the tasks that it can', { retryAfterMs: 1000 });
+  refusal(caller: Caller, needsRoom = true): RequestError | undefined {
+    if ((this.byCaller.get(caller.id) ?? 0) >= (caller.rateLimit?.concurrency ?? Infinity)) return overloaded(caller);
+    return needsRoom && this.room <= 0 ? overloaded() : undefined;
   }
 
   take({ id }: Caller): void {
@@ -53,4 +52,14 @@ export class TaskSlots {
     }
     return this.heapFull;
   }
+}
+
+/** Blames the caller's own limit, if it has one. */
+export function overloaded(caller?: Caller): RequestError {
+  const limit = caller?.rateLimit?.concurrency;
+  return limit === undefined
+    ? new RequestError('unavailable', 'The server is running all the tasks that it can', { retryAfterMs: 1000 })
+    : new RequestError('rate_limited', `Too many requests: the limit is ${limit} running at once`, {
+        retryAfterMs: 1000,
+      });
 }

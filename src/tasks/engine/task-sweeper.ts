@@ -1,4 +1,5 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Cluster } from '../../cluster/cluster.js';
 import { Config } from '../../config/config.js';
 import { Log } from '../../telemetry/log.js';
 import { repeatEvery, type Routine } from '../../telemetry/routine.js';
@@ -17,13 +18,16 @@ export class TaskSweeper implements OnApplicationBootstrap, BeforeApplicationShu
     private readonly runner: TaskRunner,
     private readonly config: Config,
     private readonly log: Log,
+    private readonly cluster: Cluster,
   ) {}
 
   onApplicationBootstrap(): void {
     const { sweepEvery, retention } = this.config.tasks;
     this.routines = [
       repeatEvery(sweepEvery, this.log, 'Expiring tasks', () => this.expire()),
-      repeatEvery(sweepEvery, this.log, 'Purging tasks', (signal) => this.store.purge(Date.now() - retention, signal)),
+      repeatEvery(sweepEvery, this.log, 'Purging tasks', (signal) =>
+        this.cluster.locks.unlessBusy('purge', () => this.store.purge(Date.now() - retention, signal)),
+      ),
     ];
   }
 
@@ -32,7 +36,7 @@ export class TaskSweeper implements OnApplicationBootstrap, BeforeApplicationShu
   }
 
   private async expire(): Promise<void> {
-    await this.openTasks.useEach(await this.store.overdueIds(Date.now()), (journal) => {
+    await this.openTasks.useEach(await this.store.overdueIds(Date.now(), this.cluster.node), (journal) => {
       this.runner.expireIfOverdue(journal);
       return journal.commit();
     });

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { In, IsNull, LessThanOrEqual, MoreThan, Not, type Repository, type SelectQueryBuilder } from 'typeorm';
+import { In, MoreThan, Not, type Repository, type SelectQueryBuilder } from 'typeorm';
+import { SharedRuns } from '../../common/shared-runs.js';
 import { Database } from '../../database/database.js';
 import { TaskIds, type TaskKey } from '../../database/task-ids.js';
 import type { TaskEvent } from '../task-event.js';
@@ -21,6 +22,7 @@ const PURGE_STEP = 500;
 export class TaskStore implements OnModuleInit {
   private readonly tasks: Repository<TaskEntity>;
   private readonly events: Repository<TaskEventEntity>;
+  private readonly serials = new SharedRuns<void, number[]>((asked) => this.drawSerials(asked.length));
   private lastSerial = 0;
 
   constructor(
@@ -35,13 +37,14 @@ export class TaskStore implements OnModuleInit {
     this.lastSerial = (await this.tasks.maximum('serial')) ?? 0;
   }
 
-  nextKey(): TaskKey {
-    const serial = ++this.lastSerial;
-    return { serial, id: this.ids.idFor(serial) };
+  /** On PostgreSQL serials come from one sequence, so that a task sorts after those that any node made before it. */
+  nextKey(): TaskKey | Promise<TaskKey> {
+    if (!this.database.peers) return this.keyFor(++this.lastSerial);
+    return this.serials.run().then((serials) => this.keyFor(serials.shift() as number));
   }
 
-  async load(id: string): Promise<StoredTask | undefined> {
-    const [task] = await this.withLogs(await this.tasks.findBy(this.ids.keyOf(id)), true);
+  async load(serial: number): Promise<StoredTask | undefined> {
+    const [task] = await this.withLogs(await this.tasks.findBy({ serial }), true);
     return task;
   }
 
@@ -52,11 +55,14 @@ export class TaskStore implements OnModuleInit {
     for (const row of rows) {
       tasks.set(row.serial, { record: recordOf(row), events: [], size: 0 });
     }
+    const revisions = new Map(rows.map(({ serial, revision }) => [serial, revision]));
     const events = await this.eventsOf(rows, withChunks)
-      .select(['task', 'body'])
+      .select(['task', 'number', 'body'])
       .orderBy({ task: 'ASC', number: 'ASC' })
-      .getRawMany<Pick<TaskEventEntity, 'task' | 'body'>>();
-    for (const { task: serial, body } of events) {
+      .getRawMany<Pick<TaskEventEntity, 'task' | 'number' | 'body'>>();
+    for (const { task: serial, number, body } of events) {
+      // Later events would not match the row, which was read first.
+      if (number > (revisions.get(serial) ?? 0)) continue;
       const task = tasks.get(serial) as StoredTask;
       task.events.push(JSON.parse(body) as TaskEvent);
       task.size += body.length;
@@ -80,14 +86,24 @@ export class TaskStore implements OnModuleInit {
     return row?.id;
   }
 
-  async activeIds(): Promise<string[]> {
-    const where = { finishedAt: IsNull(), state: In(['submitted', 'working']) };
-    return (await this.tasks.find({ select: { id: true }, where })).map(({ id }) => id);
+  /** The tasks that were running on a node that is no more. */
+  orphans(): Promise<Pick<TaskEntity, 'id' | 'node'>[]> {
+    return this.unfinished()
+      .andWhere("task.state = 'working' AND task.node NOT IN (SELECT id FROM nodes)")
+      .select(['id', 'node'])
+      .getRawMany();
   }
 
-  async overdueIds(now: number): Promise<string[]> {
-    const where = { finishedAt: IsNull(), expiresAt: LessThanOrEqual(now) };
-    return (await this.tasks.find({ select: { id: true }, where })).map(({ id }) => id);
+  /** The oldest first. */
+  submittedIds(limit: number): Promise<string[]> {
+    // The sum keeps the planner from walking the whole table in order.
+    return this.idsOf(this.unfinished().andWhere("task.state = 'submitted'").orderBy('task.serial + 0').limit(limit));
+  }
+
+  /** Only the node that runs a task knows whether its expiry has moved. */
+  overdueIds(now: number, node: number): Promise<string[]> {
+    const overdue = "task.expiresAt <= :now AND (task.state <> 'working' OR task.node = :node)";
+    return this.idsOf(this.unfinished().andWhere(overdue, { now, node }));
   }
 
   /**
@@ -111,12 +127,30 @@ export class TaskStore implements OnModuleInit {
     }
   }
 
+  private keyFor(serial: number): TaskKey {
+    return { serial, id: this.ids.idFor(serial) };
+  }
+
+  private async drawSerials(count: number): Promise<number[]> {
+    const sql = "SELECT nextval('tasks_serial_seq') AS serial FROM generate_series(1, $1)";
+    return (await this.database.reader.query<{ serial: number }[]>(sql, [count])).map(({ serial }) => serial);
+  }
+
+  private unfinished(): SelectQueryBuilder<TaskEntity> {
+    return this.tasks.createQueryBuilder('task').where('task.finishedAt IS NULL');
+  }
+
+  private async idsOf(query: SelectQueryBuilder<TaskEntity>): Promise<string[]> {
+    return (await query.select('task.id', 'id').getRawMany<{ id: string }>()).map(({ id }) => id);
+  }
+
   private eventsOf(rows: TaskEntity[], withChunks: boolean): SelectQueryBuilder<TaskEventEntity> {
     const task = In(rows.map(({ serial }) => serial));
     return this.events.createQueryBuilder().where(withChunks ? { task } : { task, type: Not('chunk') });
   }
 }
 
-function recordOf({ serial, id, contextId, owner, skill, createdAt, expiresAt, checkpoint }: TaskEntity): TaskRecord {
-  return { serial, id, contextId, owner, skill, createdAt, expiresAt, checkpoint: checkpoint ?? undefined };
+function recordOf(row: TaskEntity): TaskRecord {
+  const { serial, id, contextId, owner, skill, createdAt, expiresAt, node, checkpoint } = row;
+  return { serial, id, contextId, owner, skill, createdAt, expiresAt, node, checkpoint: checkpoint ?? undefined };
 }

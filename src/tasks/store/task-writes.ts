@@ -1,4 +1,22 @@
+import { announce } from '../../database/peers.js';
 import { defineWrite } from '../../database/write.js';
+
+/** The events of a task that come after one number, and up to another. */
+export interface LogSpan {
+  serial: number;
+  after: number;
+  through?: number;
+}
+
+/** Tells the other nodes which events a commit added. */
+const signalFrom = (from: string) => ({ signal: `:serial || '.' || ${from} || '.' || :revision` });
+
+export function commitsIn(signals: string[]): LogSpan[] {
+  return signals.flatMap((signal) => {
+    const [serial = 0, after = 0, through] = signal.split('.').map(Number);
+    return through === undefined ? [] : { serial, after, through };
+  });
+}
 
 export const insertTask = defineWrite(
   'insert_task',
@@ -16,11 +34,12 @@ export const insertTask = defineWrite(
   },
   {
     sql: `INSERT INTO tasks
-        (serial, id, owner, context_id, skill, fingerprint, state, revision, created_at, updated_at, expires_at)
-      VALUES (:serial, :id, :owner, :contextId, :skill, :fingerprint, :state, :revision, :at, :at, :expiresAt)
+        (serial, id, owner, context_id, skill, fingerprint, state, revision, created_at, updated_at, expires_at, node)
+      VALUES (:serial, :id, :owner, :contextId, :skill, :fingerprint, :state, :revision, :at, :at, :expiresAt, :node)
       ON CONFLICT (fingerprint) WHERE fingerprint IS NOT NULL DO NOTHING`,
     mustChange: true,
   },
+  signalFrom('0'),
 );
 
 const advance = {
@@ -35,21 +54,22 @@ const advance = {
 const UNCHANGED = 'serial = :serial AND revision = :from AND finished_at IS NULL';
 
 const advanceStep = (alsoSet = '') => ({
-  sql: `UPDATE tasks SET revision = :revision, state = :state, updated_at = :at, expires_at = :expiresAt ${alsoSet}
-    WHERE ${UNCHANGED}`,
+  sql: `UPDATE tasks SET revision = :revision, state = :state, updated_at = :at, expires_at = :expiresAt, node = :node
+    ${alsoSet} WHERE ${UNCHANGED}`,
   mustChange: true,
 });
 
-export const advanceTask = defineWrite('advance_task', advance, advanceStep());
+export const advanceTask = defineWrite('advance_task', advance, advanceStep(), signalFrom(':from'));
 
 /** For output alone. Setting an indexed column rewrites its index, even with the value that it had. */
 export const extendTask = defineWrite(
   'extend_task',
   { serial: 'integer', from: 'integer', revision: 'integer' },
   { sql: `UPDATE tasks SET revision = :revision WHERE ${UNCHANGED}`, mustChange: true },
+  signalFrom(':from'),
 );
 
-export const finishTask = defineWrite('finish_task', advance, advanceStep(', finished_at = :at'), {
+export const finishTask = defineWrite('finish_task', advance, advanceStep(', finished_at = :at'), signalFrom(':from'), {
   sql: `INSERT INTO finished_task_counts (owner, skill, state, count)
     SELECT owner, skill, state, 1 FROM tasks WHERE serial = :serial
     ON CONFLICT (owner, skill, state) DO UPDATE SET count = finished_task_counts.count + 1`,
@@ -65,6 +85,24 @@ export const saveCheckpoint = defineWrite(
   'save_checkpoint',
   { serial: 'integer', checkpoint: 'json' },
   { sql: 'UPDATE tasks SET checkpoint = :checkpoint WHERE serial = :serial' },
+);
+
+/** A caller's limit on tasks at once, over all nodes. */
+export const checkConcurrency = defineWrite(
+  'check_concurrency',
+  { owner: 'text', limit: 'integer' },
+  {
+    // The concatenation keeps the planner off the indexes that hold all of the owner's tasks.
+    onlyIf: `(SELECT COUNT(*) FROM tasks WHERE state IN ('submitted', 'working') AND owner || '' = :owner) < :limit`,
+  },
+);
+
+/** For a task that is left for any node to claim. */
+export const joinBacklog = defineWrite(
+  'join_backlog',
+  { limit: 'integer' },
+  { onlyIf: `(SELECT COUNT(*) FROM tasks WHERE state = 'submitted') < :limit` },
+  ...announce('backlog'),
 );
 
 const PURGED = 'serial BETWEEN :first AND :last AND finished_at <= :cutoff';

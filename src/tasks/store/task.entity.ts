@@ -26,5 +26,6 @@ export class TaskEntity {
   @Column('bigint', { name: 'updated_at' }) updatedAt!: number;
   @Column('bigint', { name: 'expires_at' }) expiresAt!: number;
   @Column('bigint', { name: 'finished_at', nullable: true }) finishedAt!: number | null;
+  @Column('integer') node!: number;
   @Column('simple-json', { nullable: true }) checkpoint!: unknown;
 }
