@@ -11,6 +11,9 @@ import { PROJECT, type Workspace } from './workspace.js';
 export interface Server {
   url: string;
   process: Child;
+  /** Signalbox's database, if that is PostgreSQL. */
+  postgresUrl?: string;
+  otherNodeUrl?: string;
 }
 
 export interface Setup {
@@ -27,6 +30,8 @@ export interface Setup {
 interface Launch {
   nodeArguments: string[];
   env: Record<string, string>;
+  /** A second process is started in the same way. */
+  twice?: boolean;
 }
 
 type Launcher = (directory: string, setup: Setup) => Launch | Promise<Launch>;
@@ -42,11 +47,8 @@ const launchers = {
   'lean-sdk-memory': (_directory, setup) => peer('sdk', setup, { LEAN: '1' }),
   'lean-sdk-sqlite': (directory, setup) => peer('sdk', setup, { LEAN: '1', ...sdkOnSqlite(directory) }),
   relay: (_directory, setup) => peer('relay', setup),
-  'signalbox-postgres': async (directory, setup) =>
-    signalbox(directory, setup, {
-      DATABASE_URL: await setup.workspace.newPostgresDatabase(),
-      SIGNALBOX_SECRET: randomUUID(),
-    }),
+  'signalbox-postgres': signalboxOnPostgres,
+  'two-nodes-postgres': async (directory, setup) => ({ ...(await signalboxOnPostgres(directory, setup)), twice: true }),
   'sdk-postgres': async (_directory, setup) => peer('sdk', setup, await sdkOnPostgres(setup)),
   'lean-sdk-postgres': async (_directory, setup) => peer('sdk', setup, { LEAN: '1', ...(await sdkOnPostgres(setup)) }),
 } satisfies Record<string, Launcher>;
@@ -66,6 +68,11 @@ function signalbox(directory: string, { config, profile }: Setup, env: Launch['e
     nodeArguments: [...profiling, join(PROJECT, 'dist/src/main.js'), 'serve'],
     env: { ...env, SIGNALBOX_CONFIG: file },
   };
+}
+
+async function signalboxOnPostgres(directory: string, setup: Setup): Promise<Launch> {
+  const DATABASE_URL = await setup.workspace.newPostgresDatabase();
+  return signalbox(directory, setup, { DATABASE_URL, SIGNALBOX_SECRET: randomUUID() });
 }
 
 function peer(script: string, { workspace, providerUrl, streamFromProvider }: Setup, env = {}): Launch {
@@ -104,10 +111,20 @@ export function startProvider(workspace: Workspace): Promise<string> {
 }
 
 export async function startContender(contender: Contender, setup: Setup): Promise<Server> {
-  const directory = setup.workspace.newDirectory();
-  const { nodeArguments, env } = await launchers[contender](directory, setup);
+  const launch: Launch = await launchers[contender](setup.workspace.newDirectory(), setup);
+  const server = await startProcess(contender, launch, setup.workspace);
+  const other = launch.twice ? await startProcess(contender, launch, setup.workspace) : undefined;
+  const postgresUrl = ON_POSTGRES.includes(contender) ? launch.env.DATABASE_URL : undefined;
+  return { ...server, postgresUrl, otherNodeUrl: other?.url };
+}
+
+async function startProcess(
+  contender: Contender,
+  { nodeArguments, env }: Launch,
+  workspace: Workspace,
+): Promise<Server> {
   const PORT = String(await freePort());
-  const child = setup.workspace.spawn(directory, nodeArguments, { ...env, HOST, PORT });
+  const child = workspace.spawn(workspace.newDirectory(), nodeArguments, { ...env, HOST, PORT });
   const url = `http://${HOST}:${PORT}`;
 
   const deadline = AbortSignal.timeout(START_LIMIT_MS);

@@ -23,7 +23,7 @@ try {
   console.log(describeRun(options));
   const results: Result[] = [];
   for (const scenario of options.scenarios) {
-    if (scenario.contenders === ON_POSTGRES && !hasPostgres()) {
+    if (scenario.contenders?.some((name) => ON_POSTGRES.includes(name)) && !hasPostgres()) {
       console.log(`\n${scenario.title}: not run, as PostgreSQL is not installed.`);
       continue;
     }

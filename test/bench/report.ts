@@ -12,6 +12,11 @@ const HEADINGS: Record<keyof Sample, string> = {
   p50Ms: 'p50 ms',
   p99Ms: 'p99 ms',
   completedPercent: '% completed',
+  chunkP50Ms: 'chunk p50 ms',
+  chunkP99Ms: 'chunk p99 ms',
+  databaseTimePerTask: 'database µs per task',
+  walPerTask: 'WAL bytes per task',
+  storedPerTask: 'stored bytes per task',
 };
 
 export function describeRun({ rounds, seconds, profile }: Options): string {
@@ -23,7 +28,7 @@ export function describeRun({ rounds, seconds, profile }: Options): string {
 }
 
 export function describeResult({ scenario, rows }: Result): string {
-  const metrics = ['tasksPerSecond', scenario.cpu, 'p50Ms', 'p99Ms'] as const;
+  const metrics: (keyof Sample)[] = ['tasksPerSecond', scenario.cpu, 'p50Ms', 'p99Ms', ...(scenario.alsoShows ?? [])];
   return section(
     scenario.title,
     ['Server', ...metrics.map((metric) => HEADINGS[metric])],
@@ -61,6 +66,7 @@ function valuesOf(row: Row, metric: keyof Sample): number[] {
 }
 
 function withSpread(values: number[]): string {
+  if (values.some(Number.isNaN)) return '';
   return `${format(median(values))} (${format(Math.min(...values))}–${format(Math.max(...values))})`;
 }
 

@@ -1,5 +1,5 @@
-import { API_KEY, sendMessage, streamMessage } from './calls.js';
-import { type Contender, ON_POSTGRES } from './contenders.js';
+import { API_KEY, followOnOtherNode, sendMessage, streamMessage } from './calls.js';
+import type { Contender } from './contenders.js';
 import type { Load, Sample } from './load.js';
 
 /** Every contender runs every variant in a process of its own, and all those processes take turns. */
@@ -9,6 +9,7 @@ export interface Scenario {
   title: string;
   /** Whether the table gives CPU per task or per chunk. */
   cpu: 'cpuPerTask' | 'cpuPerChunk';
+  alsoShows?: (keyof Sample)[];
   /** Who runs unless `--contenders` says otherwise. Default: all but those on PostgreSQL. */
   contenders?: Contender[];
   streamFromProvider?: boolean;
@@ -143,7 +144,8 @@ export const SCENARIOS: Scenario[] = [
     id: 'postgres',
     title: 'Blocking SendMessage on PostgreSQL, 256 callers',
     cpu: 'cpuPerTask',
-    contenders: ON_POSTGRES,
+    alsoShows: ['databaseTimePerTask', 'walPerTask', 'storedPerTask'],
+    contenders: ['signalbox-postgres', 'sdk-postgres', 'lean-sdk-postgres'],
     variants: [{ load: SENDS }],
     targets: ['sdk', 'lean-sdk'].map((sdk) => ({
       metric: 'tasksPerSecond',
@@ -151,5 +153,14 @@ export const SCENARIOS: Scenario[] = [
       to: `${sdk}-postgres`,
       atLeast: 3,
     })),
+  },
+  {
+    id: 'other-node',
+    title: '50 tasks of 100 chunks, one every 10 ms, each followed on another node',
+    cpu: 'cpuPerChunk',
+    alsoShows: ['chunkP50Ms', 'chunkP99Ms', 'databaseTimePerTask'],
+    contenders: ['two-nodes-postgres'],
+    variants: [{ load: { ...streams(100), call: followOnOtherNode, stamped: true } }],
+    targets: [{ metric: 'chunkP99Ms', of: 'two-nodes-postgres', atMost: 150 }],
   },
 ];
