@@ -63,6 +63,8 @@ export interface SkillContext {
   readonly signal: AbortSignal;
   /** Whether `signal` has aborted. Whatever a skill emits after that is dropped. */
   readonly aborted: boolean;
+  /** Once aborted, the state that the task goes to. `working` means that the turn will go on elsewhere, or later. */
+  readonly endedAs: string | undefined;
   /** The request id and the span of this turn, for a skill's own log lines and spans. */
   readonly trail?: Readonly<Trail>;
 

@@ -37,6 +37,7 @@ export class SkillRun implements SkillContext {
   readonly blocking: boolean;
   readonly resumed: boolean;
   aborted = false;
+  endedAs: string | undefined;
 
   private activeAt = Date.now();
   private unstoredMetadata: JsonObject | undefined;
@@ -159,8 +160,9 @@ export class SkillRun implements SkillContext {
   }
 
   /** Tells the skill that the run is over, and returns the metadata that it has left to store. */
-  abort(onError: (error: unknown) => void): JsonObject | undefined {
+  abort(state: string, onError: (error: unknown) => void): JsonObject | undefined {
     this.aborted = true;
+    this.endedAs = state;
     for (const wait of this.waits) {
       try {
         wait();

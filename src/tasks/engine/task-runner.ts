@@ -187,7 +187,7 @@ export class TaskRunner {
     this.observer.ended(record, state, running?.run.trail, cause);
     if (!running) return undefined;
     this.runs.delete(record.id);
-    const metadata = running.run.abort((error) =>
+    const metadata = running.run.abort(state, (error) =>
       this.log.error('A skill threw on abort', { taskId: record.id, error }),
     );
     running.leave();
