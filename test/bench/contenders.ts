@@ -111,7 +111,7 @@ export function startProvider(workspace: Workspace): Promise<string> {
 }
 
 export async function startContender(contender: Contender, setup: Setup): Promise<Server> {
-  const launch: Launch = await launchers[contender](setup.workspace.newDirectory(), setup);
+  const launch = await launchers[contender](setup.workspace.newDirectory(), setup);
   const server = await startProcess(contender, launch, setup.workspace);
   const other = launch.twice ? await startProcess(contender, launch, setup.workspace) : undefined;
   const postgresUrl = ON_POSTGRES.includes(contender) ? launch.env.DATABASE_URL : undefined;
