@@ -51,7 +51,8 @@ const advance = {
   expiresAt: 'integer',
 } as const;
 
-const UNCHANGED = 'serial = :serial AND revision = :from AND finished_at IS NULL';
+// The sum keeps PostgreSQL from reading the whole index of unfinished tasks, which it may take to be empty.
+const UNCHANGED = 'serial = :serial AND revision = :from AND finished_at + 0 IS NULL';
 
 const advanceStep = (alsoSet = '') => ({
   sql: `UPDATE tasks SET revision = :revision, state = :state, updated_at = :at, expires_at = :expiresAt, node = :node
