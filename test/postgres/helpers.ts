@@ -14,7 +14,11 @@ export async function startLink(databaseUrl: string) {
     deaf: false,
     unheard: 0,
     /** Breaks the connection that next carries this text, just before or just after the database acts on it. */
-    trap: undefined as { text: string; when: 'before' | 'after' } | undefined,
+    trap: undefined as { text: string; when: 'before' | 'after'; staysDown?: boolean } | undefined,
+    /** The open connections stay open, and carry nothing more. New ones work. */
+    silence() {
+      for (const socket of sockets) socket.pause();
+    },
     cut() {
       link.down = true;
       for (const socket of sockets) socket.destroy();
@@ -47,6 +51,7 @@ export async function startLink(databaseUrl: string) {
       const { trap } = link;
       if (trap && data.includes(trap.text)) {
         link.trap = undefined;
+        link.down ||= trap.staysDown === true;
         sprung = true;
         if (trap.when === 'before') return void near.destroy();
       }

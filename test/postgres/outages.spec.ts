@@ -57,6 +57,16 @@ onPostgres(describe)('a PostgreSQL database', () => {
     expect(await query(folder, 'SELECT id, state FROM tasks')).toEqual([{ id, state: 'completed' }]);
   });
 
+  it('that moves, and leaves its old connections silent, takes sends again', async () => {
+    const { link, agent } = await startBehindLink();
+    await agent.send('hi');
+    link.silence();
+    const caught = agent.post('SendMessage', say('caught on a silent connection'));
+    // Its own connection takes 15 s to time out.
+    await eventually(async () => expect((await agent.post('SendMessage', say('again'))).status).toBe(200), 25_000);
+    expect((await caught).status).toBe(503);
+  }, 40_000);
+
   it('that stays down with a commit in doubt does not keep the server from stopping', async () => {
     const server = await startBehindLink();
     const { link, agent } = server;

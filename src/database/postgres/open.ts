@@ -7,6 +7,7 @@ import { PostgresBatchWriter } from './batch-writer.js';
 import { lockKeys, type PostgresOptions, PostgresSource } from './driver.js';
 import { PostgresPeers } from './peers.js';
 import { Session } from './session.js';
+import { dropSilentReaders } from './silent-readers.js';
 
 export async function openPostgres(url: string, options: PostgresOptions, lease: number): Promise<Connections> {
   const reader = new PostgresSource(options);
@@ -18,7 +19,9 @@ export async function openPostgres(url: string, options: PostgresOptions, lease:
     if (reader.isInitialized) await reader.destroy();
   };
   try {
-    await checkPostgres(await reader.initialize());
+    await reader.initialize();
+    dropSilentReaders(reader, session.disconnected);
+    await checkPostgres(reader);
     await migrateInTurn(reader);
     await session.open();
   } catch (error) {
