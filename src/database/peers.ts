@@ -1,7 +1,7 @@
 import type { Observable } from 'rxjs';
 import type { WriteStep } from './write.js';
 
-export type Topic = 'nodes' | 'settings' | 'keys' | 'routing' | 'health' | 'orders' | 'backlog';
+export type Topic = 'nodes' | 'settings' | 'keys' | 'routing' | 'health' | 'orders' | 'overruled' | 'backlog';
 
 /** The node of every write on SQLite. No row of `nodes` has this id. */
 export const LONE_NODE = 0;

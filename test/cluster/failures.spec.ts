@@ -86,6 +86,30 @@ onPostgres(describe)('when a node', () => {
     );
   });
 
+  it('was cut off while its task was cancelled, it closes the provider call once it is back', async () => {
+    const [folder, provider] = [await sharedFolder(), await startProvider(heldAnswer().script)];
+    const link = await startLink((await databaseIn(folder)).DATABASE_URL);
+    const settings = { providers: [providerSettings('a', provider)], cluster: { lease: '1h' } };
+    const a = await startNode({ folder, settings, env: { DATABASE_URL: link.url } });
+    const b = await startNode({ folder, settings });
+    const { id } = await a.agent.start('hi');
+    await eventually(async () => expect(answerOf(await b.agent.get(id))).toBe('first '));
+    link.cut();
+    expect(stateOf(await b.agent.result('CancelTask', { id }))).toBe('canceled');
+    link.down = false;
+    await eventually(() => expect(provider.calls[0]!.aborted).toBe(true));
+  });
+
+  it('joins again and does not hear that it has, it leaves no second row that would be taken for dead', async () => {
+    const folder = await sharedFolder();
+    const link = await startLink((await databaseIn(folder)).DATABASE_URL);
+    const { admin } = await startNode({ folder, env: { DATABASE_URL: link.url } });
+    link.trap = { text: 'INSERT INTO nodes', when: 'after' };
+    await query(folder, 'DELETE FROM nodes');
+    await eventually(async () => expect((await admin('PATCH', 'settings', { a2aEnabled: true })).status).toBe(200));
+    expect([link.trap, await query(folder, 'SELECT id FROM nodes')]).toEqual([undefined, [expect.anything()]]);
+  });
+
   it('stops in order, its restartable task goes on elsewhere without waiting for the lease', async () => {
     const { victim, survivor, steps } = await startBusyPair('1h');
     await victim.kill('SIGTERM');

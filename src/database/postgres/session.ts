@@ -35,7 +35,9 @@ const SET_UP = [
 const END_OLD_CONNECTIONS = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
   WHERE application_name = $1 AND pid <> pg_backend_pid()`;
 
-const JOIN = `INSERT INTO nodes (name, lease_until, last_batch, last_conflicts)
+/** A try whose answer was lost may have left a row, whose lease would run out and have this node disconnected. */
+const JOIN = `WITH earlier AS (DELETE FROM nodes WHERE name = $1)
+  INSERT INTO nodes (name, lease_until, last_batch, last_conflicts)
   VALUES ($1, ${NOW} + $2, 0, '[]') RETURNING id`;
 
 const RESUME = `UPDATE nodes SET lease_until = ${NOW} + $2 WHERE id = $1

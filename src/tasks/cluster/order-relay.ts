@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { Subject } from 'rxjs';
 import { Cluster } from '../../cluster/cluster.js';
 import { RequestError } from '../../common/errors.js';
 import { Database } from '../../database/database.js';
@@ -22,6 +23,9 @@ const postOrder = defineWrite(
 
 const withdrawOrder = defineWrite('withdraw_order', { id: 'text' }, { sql: 'DELETE FROM task_orders WHERE id = :id' });
 
+/** A silent node may miss the notification too, and does not poll the tasks that it runs. This has it look at them. */
+const overrule = defineWrite('overrule_node', {}, ...announce('overruled'));
+
 const FOR_THIS_NODE = `SELECT tasks.id, task_orders.body FROM task_orders JOIN tasks ON tasks.serial = task_orders.task
   WHERE tasks.node = $1 AND tasks.state = 'working' ORDER BY task_orders.at`;
 
@@ -31,6 +35,9 @@ const FOR_THIS_NODE = `SELECT tasks.id, task_orders.body FROM task_orders JOIN t
  */
 @Injectable()
 export class OrderRelay {
+  /** The serial of a task for which writes were stored along with an order, and so with no change of this node's. */
+  readonly storedAlongside = new Subject<number>();
+
   constructor(
     private readonly cluster: Cluster,
     private readonly database: Database,
@@ -52,6 +59,7 @@ export class OrderRelay {
       postOrder({ id, task: journal.record.serial, body: JSON.stringify(order) }),
       ...alongside,
     ]);
+    if (alongside.length > 0) this.storedAlongside.next(journal.record.serial);
     try {
       await until(journal, settled);
     } finally {
@@ -59,8 +67,10 @@ export class OrderRelay {
       this.database.commit([withdrawOrder({ id })]).catch(() => undefined);
     }
     if (settled()) return;
-    if (order.type === 'move' && !isActive(order.state)) return journal.skipLostNumbers();
-    throw new RequestError('unavailable', 'The node that runs the task does not answer', { retryAfterMs: 1000 });
+    if (order.type !== 'move' || isActive(order.state))
+      throw new RequestError('unavailable', 'The node that runs the task does not answer', { retryAfterMs: 1000 });
+    journal.skipLostNumbers();
+    journal.addWrites([overrule({})]);
   }
 
   private async carryOutOwn(): Promise<void> {

@@ -27,11 +27,12 @@ export class TaskMirror {
       for (const { serial } of spans) openTasks.catchUp(serial)?.catch(report);
       if (this.changes.observed && spans.length > 0) this.feed.run(spans).catch(report);
     });
-    cluster.poll('Following the tasks of other nodes', () => this.findMissed());
+    cluster.poll('Following the tasks of other nodes', () => this.findMissed(openTasks.followed()));
+    cluster.follow('overruled', () => this.findMissed(openTasks.runningHere()));
   }
 
-  private async findMissed(): Promise<void> {
-    const behind = await this.news.thatMovedOn(this.openTasks.followed());
+  private async findMissed(spans: LogSpan[]): Promise<void> {
+    const behind = await this.news.thatMovedOn(spans);
     await Promise.all(behind.flatMap((serial) => this.openTasks.catchUp(serial) ?? []));
   }
 

@@ -115,6 +115,11 @@ export class OpenTasks implements JournalHost {
     return this.loaded().flatMap((journal) => (journal.mayChangeElsewhere ? spanAfter(journal) : []));
   }
 
+  /** The same for those that are. */
+  runningHere(): LogSpan[] {
+    return this.loaded().flatMap((journal) => (journal.runsHere ? spanAfter(journal) : []));
+  }
+
   hold(journal: TaskJournal): void {
     const slot = this.slots.get(journal.record.serial);
     if (slot?.journal === journal) slot.holders++;
