@@ -49,18 +49,19 @@ export class Courier {
       return interrupted.aborted ? 'now' : this.failed(row, error);
     }
     const { number: cursor, last } = notification;
-    await this.record(recordDelivery({ key: row.key, cursor, state: last ? 'done' : 'live' }));
+    await this.record(recordDelivery({ key: row.key, from: row.cursor, cursor, state: last ? 'done' : 'live' }));
     return last ? 'never' : 'now';
   }
 
-  private async failed({ key, receiver, attempts, failingSince }: PushConfigEntity, cause: unknown): Promise<NextTurn> {
+  private async failed(row: PushConfigEntity, cause: unknown): Promise<NextTurn> {
+    const { key, cursor, receiver, attempts, failingSince } = row;
     const at = Date.now();
     const since = failingSince ?? at;
     const retryAt = at - since < this.config.push.retryFor ? at + pauseAfter(attempts + 1) : null;
     // A failure to connect to any of a name's addresses has a code but no message.
     const error = excerpt(messageOf(cause) || String((cause as NodeJS.ErrnoException).code), 300);
     const state = retryAt === null ? 'failed' : 'live';
-    await this.record(recordFailure({ key, state, since, at, retryAt, error }));
+    await this.record(recordFailure({ key, from: cursor, state, since, at, retryAt, error }));
     if (retryAt === null) this.log.warn('Gave up on a push notification', { delivery: key, receiver, error });
     return retryAt ?? 'never';
   }

@@ -4,6 +4,7 @@ import { In } from 'typeorm';
 import { Cluster } from '../cluster/cluster.js';
 import { SharedRuns } from '../common/shared-runs.js';
 import { Database } from '../database/database.js';
+import { OrderRelay } from '../tasks/cluster/order-relay.js';
 import { commitsIn } from '../tasks/store/task-writes.js';
 import type { TaskChange } from '../tasks/task-update.js';
 import type { TaskRecord } from '../tasks/task.js';
@@ -48,6 +49,7 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
   constructor(
     private readonly database: Database,
     private readonly tasks: TasksService,
+    private readonly relay: OrderRelay,
     private readonly courier: Courier,
     private readonly cluster: Cluster,
     private readonly log: Log,
@@ -59,6 +61,7 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
       lost.addEventListener('abort', () => this.standDown());
       this.changes = this.tasks.changes.subscribe((change) => this.taskChanged(change));
       this.changes.add(this.cluster.signals.subscribe((signals) => this.heard(signals)));
+      this.changes.add(this.relay.storedAlongside.subscribe((task) => this.rereadUntilDone(task)));
       for (const config of await this.liveConfigs()) this.watch(config);
     });
   }

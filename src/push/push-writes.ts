@@ -39,23 +39,26 @@ export const deleteConfig = defineWrite(
   changed,
 );
 
+/** A node that was cut off records its attempt late, when the next sender may have gone on. */
+const NOT_MOVED_ON = "key = :key AND cursor = :from AND state <> 'failed'";
+
 export const recordDelivery = defineWrite(
   'record_push_delivery',
-  { key: 'text', cursor: 'integer', state: 'text' },
+  { key: 'text', from: 'integer', cursor: 'integer', state: 'text' },
   {
     sql: `UPDATE push_configs SET cursor = :cursor, state = :state, ${NO_FAILURES},
         horizon = (SELECT revision FROM tasks WHERE serial = push_configs.task)
-      WHERE key = :key`,
+      WHERE ${NOT_MOVED_ON}`,
   },
 );
 
 export const recordFailure = defineWrite(
   'record_push_failure',
-  { key: 'text', state: 'text', since: 'integer', at: 'integer', retryAt: 'integer', error: 'text' },
+  { key: 'text', from: 'integer', state: 'text', since: 'integer', at: 'integer', retryAt: 'integer', error: 'text' },
   {
     sql: `UPDATE push_configs SET state = :state, attempts = attempts + 1, failing_since = :since,
         attempted_at = :at, retry_at = :retryAt, last_error = :error
-      WHERE key = :key`,
+      WHERE ${NOT_MOVED_ON}`,
   },
 );
 

@@ -36,6 +36,6 @@ import { TasksService } from './tasks.service.js';
     TaskIntake,
     TasksService,
   ],
-  exports: [TasksService, TaskLists, TaskRecovery],
+  exports: [TasksService, TaskLists, TaskRecovery, OrderRelay],
 })
 export class TasksModule {}

@@ -1,10 +1,11 @@
 import { describe, expect, it } from '@jest/globals';
 import { askForInput, complete } from '../../src/index.js';
+import { startLink } from '../postgres/helpers.js';
 import { allowing, never, sayWithPush, startReceiver, statesIn } from '../push/receiver.js';
 import { billedFor, keyBudget, words } from '../routing/helpers.js';
 import { Agent, say, statusTextOf } from '../support/agent.js';
 import { OTHER_KEY, providerSettings, startProvider } from '../support/signalbox.js';
-import { onPostgres, query } from '../support/sql.js';
+import { databaseIn, onPostgres, query } from '../support/sql.js';
 import { eventually, gate } from '../support/waiting.js';
 import { startPuppet, stateOf, times } from '../tasks/helpers.js';
 import { heldAnswer, sharedFolder, startNode, startPair } from './helpers.js';
@@ -157,6 +158,39 @@ onPostgres(describe)('a webhook', () => {
         'completed',
       ]);
     }
+  });
+
+  it('is heard of by its sender when it comes with a message for a task that runs elsewhere', async () => {
+    const receiver = await startReceiver();
+    const [folder, settings] = [await sharedFolder(), allowing(receiver)];
+    const [sender, runner] = [await startPuppet({ folder, settings }), await startPuppet({ folder, settings })];
+    const { id: taskId, finish } = await runner.begin('hi');
+    await sender.agent.result('SendMessage', sayWithPush({ url: receiver.url }, undefined, { taskId }));
+    finish(complete());
+    await receiver.heard('completed');
+  });
+
+  it('is not set back by a former sender that records its delivery late', async () => {
+    const receiver = await startReceiver();
+    const folder = await sharedFolder();
+    const link = await startLink((await databaseIn(folder)).DATABASE_URL);
+    const settings = { ...allowing(receiver), cluster: { lease: '1h' } };
+    const former = await startPuppet({ folder, settings, env: { DATABASE_URL: link.url } });
+    const other = await startPuppet({ folder, settings });
+    const { id: taskId, finish } = await other.begin('hi');
+    link.trap = { text: 'record_push_delivery', when: 'before', staysDown: true };
+    await other.agent.result('CreateTaskPushNotificationConfig', { taskId, url: receiver.url });
+    await receiver.got(2);
+    finish(complete());
+    const stored = () => query(folder, 'SELECT state, cursor FROM push_configs');
+    await eventually(async () => expect(await stored()).toEqual([{ state: 'done', cursor: 3 }]));
+
+    // This breaks the connection once more, and so shows that the late record has arrived.
+    link.trap = { text: '["record_push_delivery"', when: 'after' };
+    link.down = false;
+    await eventually(() => expect(link.trap).toBeUndefined());
+    await eventually(() => former.agent.start('commits after it'));
+    expect(await stored()).toEqual([{ state: 'done', cursor: 3 }]);
   });
 
   it('is deleted from any node, and taken over when its sender stops', async () => {
