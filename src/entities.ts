@@ -3,6 +3,7 @@ import { RateWindowEntity } from './auth/rate-window.entity.js';
 import { AuditEntity } from './database/audit.entity.js';
 import { NodeEntity, TopicEntity } from './database/cluster.entities.js';
 import { SettingEntity } from './database/setting.entity.js';
+import { McpCallEntity } from './mcp/mcp-call.entity.js';
 import { ProviderFactEntity } from './providers/health/provider-fact.entity.js';
 import { PushConfigEntity } from './push/push-config.entity.js';
 import { RoutingEntryEntity } from './providers/routing-entry.entity.js';
@@ -30,5 +31,6 @@ export const ENTITIES = [
   SpendTotalEntity,
   RoutingDecisionEntity,
   PushConfigEntity,
+  McpCallEntity,
   AuditEntity,
 ];

@@ -15,6 +15,7 @@ import { requestIdOf } from './common/request-id.js';
 import type { Config } from './config/config.js';
 import { originOf } from './config/public-url.js';
 import { readCertificate } from './config/tls.js';
+import { McpHandler } from './mcp/mcp-handler.js';
 import type { GrpcServer } from './rpc/grpc/grpc-server.js';
 import { JsonRpcHandler } from './rpc/json-rpc-handler.js';
 import { Operations } from './rpc/operations.js';
@@ -94,10 +95,11 @@ async function loadGrpc(app: INestApplication, config: Config): Promise<GrpcServ
   return new GrpcServer(app.get(Authenticator), app.get(Operations), config);
 }
 
-/** Sends `/a2a` and `/a2a/rest` straight to their handlers, and all else through Express. */
+/** Sends `/a2a`, `/a2a/rest` and `/mcp` straight to their handlers, and all else through Express. */
 function dispatcher(app: INestApplication, { publicUrl }: Config): RequestListener {
   const rpc = app.get(JsonRpcHandler);
   const rest = app.get(RestHandler);
+  const mcp = app.get(McpHandler);
   const express = (app.getHttpAdapter().getInstance() as Express).disable('x-powered-by') as unknown as Middleware;
   const prefix = publicUrl ? new URL(publicUrl).pathname.replace(/\/$/, '') : '';
   return (request, response) => {
@@ -105,6 +107,7 @@ function dispatcher(app: INestApplication, { publicUrl }: Config): RequestListen
     if (prefix && request.url?.startsWith(`${prefix}/`)) request.url = request.url.slice(prefix.length);
     if (request.url === '/a2a') void rpc.handle(request, response);
     else if (request.url?.startsWith('/a2a/rest/')) void rest.handle(request, response);
+    else if (request.url === '/mcp') void mcp.handle(request, response);
     else express(request, response.setHeader('X-Request-Id', requestIdOf(request.headers)), () => refuseUrl(response));
   };
 }
@@ -119,6 +122,7 @@ function withCors(listener: RequestListener, { cors: { origins } }: Config): Req
     'A2A-Extensions',
     'X-A2A-Extensions',
     'ETag',
+    'Mcp-Session-Id',
   ];
   const middleware = cors({ origin: origins.includes('*') ? '*' : origins, exposedHeaders, maxAge: 600 });
   return (request, response) => middleware(request, response, () => listener(request, response));

@@ -16,6 +16,7 @@ import type { SignalboxOptions } from './config/module-options.js';
 import { DatabaseModule } from './database/database.module.js';
 import { controllersIn, Embedding } from './embedding.js';
 import { ENTITIES } from './entities.js';
+import { McpModule } from './mcp/mcp.module.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PushModule } from './push/push.module.js';
 import { RoutingModule } from './routing/routing.module.js';
@@ -36,6 +37,7 @@ import { TasksModule } from './tasks/tasks.module.js';
     RpcModule,
     AdminModule,
     OperationsModule,
+    McpModule,
   ],
   providers: [Embedding],
   exports: [RoutingModule, TasksModule],

@@ -13,7 +13,7 @@ class SettingsChange {
   @Optional(flag) a2aEnabled?: boolean;
 }
 
-const SETTINGS = shape({ a2aEnabled: described(boolean, 'While it is false, every A2A call gets 503.') });
+const SETTINGS = shape({ a2aEnabled: described(boolean, 'While it is false, every A2A and MCP call gets 503.') });
 
 @AdminController({ id: 'settings', name: 'Settings', description: 'What can be switched while the server runs.' })
 export class SettingsController {

@@ -35,6 +35,21 @@ function door(...dialects: Dialect[]) {
   } as const;
 }
 
+const MCP: Endpoint = {
+  ...door(),
+  path: '/mcp',
+  area: 'mcp',
+  summary: 'Call the skills as MCP tools',
+  description:
+    'Streamable HTTP. A call with a `progressToken` is answered with Server-Sent Events, a notification with 202.',
+  headers: {
+    'MCP-Protocol-Version': 'The version that `initialize` agreed on.',
+    'Mcp-Session-Id': 'From the reply to `initialize`. Only cancelling a call needs it.',
+  },
+  bodySchema: shape({ jsonrpc: { const: '2.0' }, method: string }, { id: RPC_ID, params: anyObject }),
+  response: shape({ jsonrpc: { const: '2.0' }, id: RPC_ID }, { result: anyObject, error: anyObject }),
+};
+
 export function rpcEndpoints(skill: string): Endpoint[] {
   const standard = { ...door(v1, v03, omniRoute), headers: VERSION_HEADER };
   const hello = (messageId: string) => ({ message: { messageId, role: 'ROLE_USER', parts: [{ text: 'Hello' }] } });
@@ -87,6 +102,13 @@ export function rpcEndpoints(skill: string): Endpoint[] {
       mediaType: 'text/event-stream',
       response: string,
       errorSchema: ref('RpcReply'),
+    },
+    {
+      ...MCP,
+      examples: {
+        'tools/list': call('tools/list', {}),
+        'tools/call': call('tools/call', { name: skill, arguments: { message: 'Hello' } }),
+      },
     },
   ];
 }

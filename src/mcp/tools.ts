@@ -1,0 +1,107 @@
+import type { CallToolResult, Tool } from '@modelcontextprotocol/sdk/types.js';
+import { Injectable } from '@nestjs/common';
+import { concatMap, filter, lastValueFrom, type Observable, takeUntil, tap } from 'rxjs';
+import { Authenticator } from '../auth/authenticator.js';
+import { type Caller, mayUseSkill } from '../auth/caller.js';
+import { excerpt, invalidParams, RequestError, type RequestErrorKind } from '../common/errors.js';
+import type { JsonObject } from '../common/json.js';
+import { Config } from '../config/config.js';
+import type { RegisteredSkill } from '../skills/registered-skill.js';
+import { SkillRegistry } from '../skills/skill-registry.js';
+import type { SendRequest } from '../tasks/send-request.js';
+import type { Task } from '../tasks/task.js';
+import { TasksService } from '../tasks/tasks.service.js';
+import { Figures } from '../telemetry/figures.js';
+import { Cancellations } from './cancellations.js';
+import type { Exchange } from './exchange.js';
+import { EXPLAIN_ROUTE, ExplainRoute } from './explain-route.js';
+import type { Progress } from './progress.js';
+import { inArgumentTerms, sendOf, toolOf } from './tool-definitions.js';
+import { errorResult, resultOf } from './tool-results.js';
+
+/** What a model can put right by calling again. MCP wants these as tool errors, which the model gets to read. */
+const CORRECTABLE: readonly RequestErrorKind[] = [
+  'invalid_params',
+  'content_type_not_supported',
+  'task_not_found',
+  'unsupported_operation',
+];
+
+/** A caller who follows the call as a stream. */
+export interface Watcher {
+  progress: Progress;
+  left: Observable<void>;
+}
+
+/** The skills as tools. */
+@Injectable()
+export class Tools {
+  private readonly definitions = new WeakMap<RegisteredSkill, Tool>();
+
+  constructor(
+    private readonly skills: SkillRegistry,
+    private readonly tasks: TasksService,
+    private readonly explainRoute: ExplainRoute,
+    private readonly cancellations: Cancellations,
+    private readonly authenticator: Authenticator,
+    private readonly figures: Figures,
+    private readonly config: Config,
+  ) {}
+
+  list(caller: Caller): Tool[] {
+    const skills = this.skills.all().filter(({ id }) => mayUseSkill(caller, id) && id !== EXPLAIN_ROUTE.name);
+    return [...skills.map((skill) => this.definitionOf(skill)), EXPLAIN_ROUTE];
+  }
+
+  /** Gives undefined if nobody waits for the result, because the caller cancelled or left. */
+  async call(
+    exchange: Exchange,
+    name: string,
+    given: JsonObject,
+    watcher?: Watcher,
+  ): Promise<CallToolResult | undefined> {
+    try {
+      if (name === EXPLAIN_ROUTE.name) return await this.explainRoute.call(exchange.caller, given);
+      const task = await this.run(exchange, name, given, watcher);
+      return task && !this.cancellations.wasCancelled(exchange, task) ? resultOf(task) : undefined;
+    } catch (error) {
+      if (!(error instanceof RequestError) || !CORRECTABLE.includes(error.kind)) throw error;
+      this.figures.refusals.add(error.kind);
+      return errorResult(inArgumentTerms(error.message));
+    }
+  }
+
+  private definitionOf(skill: RegisteredSkill): Tool {
+    const tool = this.definitions.get(skill) ?? toolOf(skill);
+    this.definitions.set(skill, tool);
+    return tool;
+  }
+
+  private async run(exchange: Exchange, name: string, given: JsonObject, watcher?: Watcher): Promise<Task | undefined> {
+    const { caller, origin } = exchange;
+    const skill = this.skills.find(name);
+    if (!skill) throw new RequestError('unknown_skill', `Unknown tool: ${excerpt(name)}`);
+    const request = sendOf(skill, given);
+    request.origin = origin;
+    request.alongside = this.cancellations.recordOf(exchange);
+    if (request.taskId !== undefined) {
+      const { skill: asker } = await this.tasks.get(caller, request.taskId);
+      if (asker !== name) throw invalidParams('task_id', `names a task of the tool ${asker}`);
+    }
+    return watcher ? this.follow(exchange, request, watcher) : this.tasks.send(caller, request);
+  }
+
+  /** A caller that leaves does not cancel: in MCP only `notifications/cancelled` does. */
+  private follow({ caller, paused }: Exchange, request: SendRequest, watcher: Watcher): Promise<Task | undefined> {
+    const { progress, left } = watcher;
+    const heartbeat = setInterval(() => !paused?.value && progress.repeat(), this.config.streams.heartbeat);
+    const ending = this.tasks.stream(caller, request, { paused }).pipe(
+      tap((update) => progress.hear(update)),
+      filter((update) => update.type === 'status' && update.final),
+      concatMap(({ task }) => this.tasks.get(caller, task.id)),
+      this.authenticator.whileValid(caller),
+      takeUntil(left),
+    );
+    return lastValueFrom(ending, { defaultValue: undefined }).finally(() => clearInterval(heartbeat));
+  }
+}
