@@ -172,6 +172,13 @@ export class TasksService {
     });
   }
 
+  /** A stream's own copy of its task is out of date once another node has taken the task over. */
+  private cancelIfActive(caller: Caller, id: string): Promise<void> {
+    return this.openTasks.use(id, caller.id, async ({ state }) => {
+      if (isActive(state)) await this.cancel(caller, id);
+    });
+  }
+
   private countStream(subscriber: Subscriber<never>): void {
     if (this.openStreams >= this.config.load.maxStreams) {
       throw new RequestError('unavailable', 'The server has all the open streams that it can', { retryAfterMs: 1000 });
@@ -195,7 +202,7 @@ export class TasksService {
           subscriber.add(() => {
             // A reader whose key stopped working was put out, and did not leave.
             if (cancelOnLeave && isActive(journal.state) && accessLeft(caller) > 0)
-              this.cancel(caller, journal.record.id).catch(() => undefined);
+              this.cancelIfActive(caller, journal.record.id).catch(() => undefined);
             journal.release();
           });
           if (!subscriber.closed) read(opened, paused).subscribe(subscriber);

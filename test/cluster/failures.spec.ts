@@ -1,12 +1,14 @@
-import { describe, expect, it } from '@jest/globals';
+import { describe, expect, it, jest } from '@jest/globals';
+import { askForInput } from '../../src/index.js';
+import { TasksService } from '../../src/tasks/tasks.service.js';
 import { startLink } from '../postgres/helpers.js';
 import { keyBudget } from '../routing/helpers.js';
 import { Agent, answerOf, say, statusTextOf } from '../support/agent.js';
 import { spawnSignalbox } from '../support/process.js';
 import { OTHER_KEY, providerSettings, startProvider } from '../support/signalbox.js';
 import { databaseIn, onPostgres, query } from '../support/sql.js';
-import { eventually } from '../support/waiting.js';
-import { stateOf, statesIn, textIn } from '../tasks/helpers.js';
+import { eventually, gate } from '../support/waiting.js';
+import { skill, stateOf, statesIn, textIn } from '../tasks/helpers.js';
 import { heldAnswer, sharedFolder, startNode, STEPS, storedStates } from './helpers.js';
 
 /** A node in a process of its own, with a budgeted call and a restartable task under way, and a second beside it. */
@@ -108,6 +110,23 @@ onPostgres(describe)('when a node', () => {
     await query(folder, 'DELETE FROM nodes');
     await eventually(async () => expect((await admin('PATCH', 'settings', { a2aEnabled: true })).status).toBe(200));
     expect([link.trap, await query(folder, 'SELECT id FROM nodes')]).toEqual([undefined, [expect.anything()]]);
+  });
+
+  it('loses a task that then asks a question, the end of an OmniRoute stream does not cancel it', async () => {
+    const folder = await sharedFolder();
+    const run = (_request, task) => {
+      task.emitText('so far');
+      return task.resumed ? askForInput('Which?') : gate().opened;
+    };
+    const { agent, app } = await startNode({ folder, skills: [skill('asks', run, { restartable: true })] });
+    const stream = await agent.stream('message/stream', { skill: 'asks', messages: [{ role: 'user', content: 'hi' }] });
+    await stream.next();
+    await query(folder, 'DELETE FROM nodes');
+    await query(folder, "INSERT INTO topics (name, version) VALUES ('nodes', 1)");
+    const cancels = jest.spyOn(app.get(TasksService), 'cancel');
+    expect(JSON.stringify(await stream.all())).toContain('input-required');
+    expect(stateOf(await agent.get(stream.events[0].params.task.id))).toBe('input-required');
+    expect(cancels).not.toHaveBeenCalled();
   });
 
   it('stops in order, its restartable task goes on elsewhere without waiting for the lease', async () => {
