@@ -75,6 +75,14 @@ export class Cluster implements OnApplicationBootstrap, BeforeApplicationShutdow
     this.followers.push({ topic, reread });
   }
 
+  /** Resolves once this node has read, or failed to read, the changes that were made to the topics before now. */
+  async catchUp(...topics: Topic[]): Promise<void> {
+    await this.beats.run();
+    for (const follower of this.followers) {
+      while (topics.includes(follower.topic) && follower.reading) await follower.reading;
+    }
+  }
+
   /** Repeats work that only a shared database needs, several times a second. */
   poll(name: string, work: () => Promise<void>): void {
     const whileRunning = async () => (this.phase === 'running' ? work() : undefined);

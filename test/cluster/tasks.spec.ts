@@ -1,6 +1,9 @@
-import { describe, expect, it } from '@jest/globals';
+import { describe, expect, it, jest } from '@jest/globals';
+import { Cluster } from '../../src/cluster/cluster.js';
+import { Database } from '../../src/database/database.js';
 import { MIGRATIONS } from '../../src/database/migrations/index.js';
 import { askForInput, complete } from '../../src/index.js';
+import { TaskRunner } from '../../src/tasks/engine/task-runner.js';
 import { rest } from '../admin/helpers.js';
 import { startLink } from '../postgres/helpers.js';
 import { Agent, answerOf, EventStream, say } from '../support/agent.js';
@@ -191,6 +194,42 @@ onPostgres(describe)('a full node', () => {
     await b.turn('waits');
     expect([a.runs, b.runs]).toEqual([['on a'], ['for b', 'waits']]);
     expect(await storedStates(folder, id)).toEqual(['submitted', 'working', 'completed']);
+  });
+
+  it('runs a task once if it claims it before hearing that it was stored', async () => {
+    // The one that starts second knows at once that it is not alone.
+    const { a: b, b: a } = await startPuppets({ load: { maxRunningTasks: 2 } });
+    const running = await Promise.all([a, a, b, b].map((node, index) => node.begin(`fills ${index}`)));
+    const [database, heard] = [a.app.get(Database), gate()];
+    const commit = database.commit.bind(database);
+    jest.spyOn(database, 'commit').mockImplementationOnce((writes) => commit(writes).then(() => heard.opened));
+    const claims = jest.spyOn(a.app.get(TaskRunner), 'begin');
+    const sent = a.agent.start('left');
+    await eventually(async () => expect((await b.agent.result('ListTasks', {})).tasks).toHaveLength(5));
+    for (const { finish } of running.slice(0, 2)) finish(complete());
+    await eventually(() => expect(claims).toHaveBeenCalled());
+    heard.open();
+
+    const { id } = await sent;
+    await eventually(async () => expect(stateOf(await a.agent.get(id))).toBe('working'));
+    expect(a.runs.filter((text) => text === 'left')).toHaveLength(1);
+  });
+
+  it('leaves a task to a node that has yet to hear of its key', async () => {
+    const [folder, settings] = [await sharedFolder(), { load: { maxRunningTasks: 1 } }];
+    const b = await startPuppet({ folder, settings });
+    const a = await startPuppet({ folder, settings });
+    await a.begin('on a');
+    const heard = gate();
+    void b.app.get(Cluster).locks.inTurnHere('keys', () => heard.opened);
+    const team = new Agent(a.url, (await rest(a.url)('POST /api/admin/keys', { id: 'team' })).body.secret);
+    const catchUps = jest.spyOn(b.app.get(Cluster), 'catchUp');
+    const { id } = await team.start('for b');
+    await eventually(async () =>
+      expect(catchUps.mock.calls.length > 0 || stateOf(await team.get(id)) === 'failed').toBe(true),
+    );
+    heard.open();
+    await eventually(async () => expect(stateOf(await team.get(id))).toBe('working'));
   });
 });
 

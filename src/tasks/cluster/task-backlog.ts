@@ -31,6 +31,8 @@ export class TaskBacklog {
       // Two claims of one task would be harmless, since only one can commit, but a waste.
       await this.cluster.locks.unlessBusy('backlog', async () => {
         const ids = await this.claimable();
+        // A task may use a key or a combo that was made a moment before it.
+        await this.cluster.catchUp('keys', 'routing');
         await this.openTasks.useEach(ids, (journal) => this.start(journal));
         more = ids.length === MOST_AT_A_TIME;
       });

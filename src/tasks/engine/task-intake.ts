@@ -115,7 +115,8 @@ export class TaskIntake {
       this.slots.free(caller);
     }
     turn.opensContext = request.contextId === undefined;
-    this.runner.start(journal, turn);
+    // One that was left may have been claimed already, by this node too.
+    if (!leftForOthers) this.runner.start(journal, turn);
     return { journal, index: 0, repeated: false };
   }
 
