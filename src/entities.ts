@@ -3,6 +3,7 @@ import { RateWindowEntity } from './auth/rate-window.entity.js';
 import { AuditEntity } from './database/audit.entity.js';
 import { NodeEntity, TopicEntity } from './database/cluster.entities.js';
 import { SettingEntity } from './database/setting.entity.js';
+import { JobEntity, SubmissionEntity } from './delegation/conductor/job.entities.js';
 import { McpCallEntity } from './mcp/mcp-call.entity.js';
 import { ProviderFactEntity } from './providers/health/provider-fact.entity.js';
 import { PushConfigEntity } from './push/push-config.entity.js';
@@ -33,4 +34,6 @@ export const ENTITIES = [
   PushConfigEntity,
   McpCallEntity,
   AuditEntity,
+  JobEntity,
+  SubmissionEntity,
 ];

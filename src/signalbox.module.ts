@@ -14,6 +14,7 @@ import type { Config } from './config/config.js';
 import { ConfigModule } from './config/config.module.js';
 import type { SignalboxOptions } from './config/module-options.js';
 import { DatabaseModule } from './database/database.module.js';
+import { ConductorModule } from './delegation/conductor/conductor.module.js';
 import { controllersIn, Embedding } from './embedding.js';
 import { ENTITIES } from './entities.js';
 import { McpModule } from './mcp/mcp.module.js';
@@ -34,6 +35,7 @@ import { TasksModule } from './tasks/tasks.module.js';
     TasksModule,
     AgentCardModule,
     PushModule,
+    ConductorModule,
     RpcModule,
     AdminModule,
     OperationsModule,

@@ -60,7 +60,7 @@ async function checkDatabase(config: Config): Promise<Finding> {
 async function rehearse(config: Config): Promise<Finding[]> {
   const folder = mkdtempSync(join(tmpdir(), 'signalbox-check-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  const apart = { host: '127.0.0.1', port: 0, grpcPort: undefined, logLevel: 'silent' };
+  const apart = { host: '127.0.0.1', port: 0, grpcPort: undefined, conductorHub: undefined, logLevel: 'silent' };
   const databaseUrl = `sqlite:${join(folder, 'check.sqlite')}`;
   const server = await startServer(Object.assign(new Config(), config, apart, { databaseUrl }));
   try {

@@ -24,6 +24,8 @@ export class Config extends Settings {
   environmentKeys!: KeySettings[];
   proxy?: ProxySettings;
   traceExport?: TraceExport;
+  /** Unset, nothing is delegated to Conductor. The URL has no trailing slash. */
+  conductorHub?: { url: string; token?: string; orchestratorToken?: string };
 }
 
 /** Checks settings in the shape of the configuration file, and reports all that is wrong with them at once. */
@@ -52,6 +54,7 @@ export function resolveConfig(rawSettings: unknown, variables: Variables): Confi
     environmentKeys: keysIn(environment),
     proxy,
     traceExport: traceExportIn(variables),
+    conductorHub: hubIn(environment),
   });
   stopOn(repeatsIn(config));
   return config;
@@ -99,6 +102,11 @@ function keysIn(environment: Environment): KeySettings[] {
   return secrets.flatMap(([role, secret]) =>
     secret === undefined ? [] : [Object.assign(new KeySettings(), { id: role, role, secret })],
   );
+}
+
+function hubIn(environment: Environment): Config['conductorHub'] {
+  const { CONDUCTOR_HUB_URL: url, CONDUCTOR_HUB_TOKEN: token, CONDUCTOR_ORCHESTRATOR_TOKEN: preferred } = environment;
+  return url === undefined ? undefined : { url: url.replace(/\/+$/, ''), token, orchestratorToken: preferred ?? token };
 }
 
 function repeatsIn(config: Config): Problem[] {

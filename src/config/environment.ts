@@ -3,8 +3,8 @@ import { credential, Unquoted } from './fields.js';
 
 export type Variables = Record<string, string | undefined>;
 
-/** It is printed in the public cards, with paths added to its end. */
-const publicUrl: Rule = {
+/** It is printed in cards or logs, and paths are added to its end. */
+const baseUrl: Rule = {
   test: (value) => httpUrl.test(value) && !/[?#]|^\w+:\/\/[^/]*@/.test(value as string),
   expected: `${httpUrl.expected} with no user, password, query or fragment`,
 };
@@ -15,7 +15,7 @@ export class Environment {
   @Optional(matching(/^([\w.-]+|\[[\da-f:.]+\]):\d+$/i, 'a host:port, such as grpc.example.com:443'))
   GRPC_PUBLIC_ADDRESS?: string;
   @Optional(text(255)) HOST = '127.0.0.1';
-  @Optional(publicUrl) PUBLIC_URL?: string;
+  @Optional(baseUrl) PUBLIC_URL?: string;
   @Optional(
     matching(
       /^sqlite:(?!:memory:).|^postgres(ql)?:\/\//,
@@ -28,6 +28,9 @@ export class Environment {
   @Optional(credential) SIGNALBOX_API_KEY?: string;
   @Optional(credential) OMNIROUTE_API_KEY?: string;
   @Optional(credential) SIGNALBOX_ADMIN_KEY?: string;
+  @Optional(baseUrl) CONDUCTOR_HUB_URL?: string;
+  @Optional(credential) CONDUCTOR_HUB_TOKEN?: string;
+  @Optional(credential) CONDUCTOR_ORCHESTRATOR_TOKEN?: string;
 }
 
 /** Deployment tools pass an unset variable as an empty one, and secret files end in a newline. */

@@ -27,7 +27,9 @@ export class Secrets {
     for (const password of [database?.password, database?.searchParams.get('password')]) {
       if (password) for (const form of [password, unescape(password)]) this.add(form);
     }
-    if (config.secret) this.add(config.secret);
+    for (const secret of [config.secret, config.conductorHub?.token, config.conductorHub?.orchestratorToken]) {
+      if (secret) this.add(secret);
+    }
     for (const url of [config.proxy?.httpProxy, config.proxy?.httpsProxy]) {
       for (const secret of url ? secretsAround(url) : []) this.add(secret);
     }

@@ -38,6 +38,17 @@ export class ClusterSettings {
   @Duration() lease = 15_000;
 }
 
+export class ConductorSettings {
+  /** For each call to the hub. */
+  @Duration(5 * MINUTE) timeout = 15_000;
+  /** The first wait after a failure, and how often cancels and others' jobs are looked for. */
+  @Duration() retry = 1000;
+  /** How often the fleet is listed, and silent jobs are asked about. */
+  @Duration() refresh = MINUTE;
+  /** An event stream that has been silent for this long is opened again. */
+  @Duration() silence = 2 * MINUTE;
+}
+
 export class MetricsSettings {
   /** `/metrics` needs no key. */
   @Unquoted() @Optional(flag) open = false;
@@ -60,4 +71,5 @@ export class Settings {
   @Section(RoutingSettings) routing = new RoutingSettings();
   @Section(PushSettings) push = new PushSettings();
   @Section(ClusterSettings) cluster = new ClusterSettings();
+  @Section(ConductorSettings) conductor = new ConductorSettings();
 }

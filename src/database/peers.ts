@@ -1,7 +1,8 @@
 import type { Observable } from 'rxjs';
 import type { WriteStep } from './write.js';
 
-export type Topic = 'nodes' | 'settings' | 'keys' | 'routing' | 'health' | 'orders' | 'overruled' | 'backlog';
+export type Topic =
+  'nodes' | 'settings' | 'keys' | 'routing' | 'health' | 'orders' | 'overruled' | 'backlog' | 'conductor';
 
 /** The node of every write on SQLite. No row of `nodes` has this id. */
 export const LONE_NODE = 0;

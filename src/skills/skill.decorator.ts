@@ -16,6 +16,11 @@ export interface SkillDefinition {
   ttl?: string;
   /** Running it again does no harm, so after a crash it is restarted with its checkpoint instead of failed. */
   restartable?: boolean;
+  /**
+   * For a restartable skill that, once it has a checkpoint, only follows work done elsewhere. A stop then does not wait
+   * for it, and it is restarted any number of times. If its caller has lost access, it runs as one who may use nothing.
+   */
+  follower?: boolean;
 }
 
 export const SKILL_DEFINITION = 'signalbox:skill';

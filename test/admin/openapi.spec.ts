@@ -89,8 +89,11 @@ describe('the OpenAPI document', () => {
     const admin = new Agent(url, ADMIN_KEY);
     const task = await admin.send('hi');
     const { operations, faultsOf } = await documentAt(url);
-    // These need a task that is still running, a webhook or a failed delivery, and have tests of their own.
-    const runnable = operations.filter(({ path }) => !/cancel|subscribe|pushNotification|retry|feed/.test(path));
+    // These need a task that is still running, a webhook, a failed delivery or a hub, and have tests of their own.
+    const runnable = operations.filter(
+      ({ path, operationId }) =>
+        !/cancel|subscribe|pushNotification|retry|feed/.test(path) && operationId !== 'postApiA2aTasks',
+    );
     const removals = runnable.filter(({ method }) => method === 'DELETE');
     for (const operation of [...runnable.filter((found) => !removals.includes(found)), ...removals.reverse()]) {
       const { method, path, requestBody, responses } = operation;

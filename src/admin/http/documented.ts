@@ -24,6 +24,8 @@ export interface RouteDoc {
   /** Only for a route that does not read them with `@JsonBody` or `@QueryParams`. */
   body?: Class;
   query?: Class;
+  /** For a body whose decoder is not one class. */
+  bodySchema?: JsonObject;
 }
 
 export function statusOf({ status, response }: RouteDoc): number {

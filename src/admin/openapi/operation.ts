@@ -13,7 +13,6 @@ export interface Endpoint extends RouteDoc {
   area: string;
   access: 'public' | 'key' | 'admin';
   // For the A2A doors, whose decoders are not one class each:
-  bodySchema?: JsonObject;
   querySchema?: JsonObject;
   errorSchema?: JsonObject;
   examples?: Record<string, JsonObject>;

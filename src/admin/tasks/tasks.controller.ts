@@ -27,11 +27,13 @@ const LONGEST_HISTORY_PAGE = 500;
 
 const readListQuery = reader(TaskListQuery);
 
-@ApiArea({
+export const TASKS_AREA = {
   id: 'tasks',
   name: 'Tasks',
   description: 'List, watch, explain and cancel tasks. An agent key sees its own tasks, and an admin key all.',
-})
+};
+
+@ApiArea(TASKS_AREA)
 @Controller('api/a2a/tasks')
 @UseGuards(KeyGuard)
 @UseFilters(RequestErrorFilter)

@@ -149,7 +149,7 @@ export class TaskIntake {
     if (journal.full) throw new RequestError('too_large', `Task ${id} has grown past ${MAX_TASK_SIZE / 2 ** 20} MB`);
 
     const metadata = { ...requestMetadataOf(journal.events), ...request.metadata };
-    const turn = this.check(this.skills.get(skill), caller, request, metadata, blocking);
+    const turn = this.check(this.skills.ofTask(skill) ?? this.skills.get(skill), caller, request, metadata, blocking);
     const refusal = !isActive(journal.state) && this.slots.refusal(caller);
     if (refusal) throw refusal;
     const input = inputFrom(caller, request);

@@ -1,6 +1,6 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Authenticator } from '../../auth/authenticator.js';
-import { mayUseSkill } from '../../auth/caller.js';
+import { callerWith, mayUseSkill } from '../../auth/caller.js';
 import { Cluster } from '../../cluster/cluster.js';
 import { messageOf } from '../../common/errors.js';
 import { Config } from '../../config/config.js';
@@ -21,6 +21,9 @@ const RESTART_WINDOW = 10 * 60_000;
 
 /** How long past the grace period a stop waits for a database that is down. */
 const LAST_COMMITS = 2000;
+
+/** How often a stop looks for runs that have nothing left to do but follow. */
+const FOLLOWER_CHECK = 100;
 
 const INTERRUPTED = 'Interrupted: the server stopped while the task was running';
 
@@ -64,23 +67,36 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
     const giveUp = setTimeout(() => this.database.stopWaiting(), shutdownGrace + LAST_COMMITS);
     // A task that was accepted just before the stop starts to run once its commit is through.
     await this.openTasks.settle();
+    this.suspendFollowers();
+    const watch = setInterval(() => this.suspendFollowers(), FOLLOWER_CHECK);
     await this.runner.idle(shutdownGrace);
+    clearInterval(watch);
     for (const journal of this.runner.running) {
-      if (this.skills.find(journal.record.skill)?.definition.restartable) this.runner.suspend(journal);
+      if (this.skills.ofTask(journal.record.skill)?.definition.restartable) this.runner.suspend(journal);
       else this.runner.stop(journal, 'failed', INTERRUPTED);
     }
     await this.openTasks.close();
     clearTimeout(giveUp);
   }
 
+  private suspendFollowers(): void {
+    for (const journal of this.runner.running) if (this.onlyFollows(journal)) this.runner.suspend(journal);
+  }
+
+  private onlyFollows({ record }: TaskJournal): boolean {
+    return record.checkpoint !== undefined && this.skills.ofTask(record.skill)?.definition.follower === true;
+  }
+
   /** The current turn as its log has it, or why it cannot be run. */
   turnOf({ record, events }: TaskJournal): Turn | string {
-    const skill = this.skills.find(record.skill);
+    const skill = this.skills.ofTask(record.skill);
     if (!skill) return 'this server does not have its skill';
-    const caller = this.authenticator.current(
+    const current = this.authenticator.current(
       events.map(inputOf).findLast((input) => input)?.caller ?? { id: record.owner },
     );
-    if (!caller || !mayUseSkill(caller, skill.id)) return 'its caller no longer has access';
+    const allowed = current && mayUseSkill(current, skill.id);
+    if (!allowed && !skill.definition.follower) return 'its caller no longer has access';
+    const caller = allowed ? current : callerWith(record.owner, { skills: [], models: [] });
     try {
       return { skill, caller, options: skill.parseOptions(requestMetadataOf(events), caller), blocking: false };
     } catch (error) {
@@ -112,12 +128,13 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
 
   /** The turn to run again, or why there is none. */
   private turnToRepeat(journal: TaskJournal): Turn | string {
-    if (!this.skills.find(journal.record.skill)?.definition.restartable)
+    if (!this.skills.ofTask(journal.record.skill)?.definition.restartable)
       return 'it was not run again, as that could repeat paid work';
     const restarts = journal.events.filter(
       (event) => event.type === 'status' && event.restarted && event.at > Date.now() - RESTART_WINDOW,
     ).length;
-    if (restarts >= MAX_RESTARTS) return `it had already been restarted ${MAX_RESTARTS} times in quick succession`;
+    if (restarts >= MAX_RESTARTS && !this.onlyFollows(journal))
+      return `it had already been restarted ${MAX_RESTARTS} times in quick succession`;
     return this.turnOf(journal);
   }
 }

@@ -3,6 +3,7 @@ import type { SelectQueryBuilder } from 'typeorm';
 import { invalidParams } from '../../common/errors.js';
 import type { Class } from '../../common/validation.js';
 import { Database } from '../../database/database.js';
+import { SkillRegistry } from '../../skills/skill-registry.js';
 import { isTerminal, TASK_STATES, type TaskState } from '../task-state.js';
 import { foldTask, type Task } from '../task.js';
 import type { Viewer } from '../viewer.js';
@@ -12,6 +13,7 @@ import { TaskEntity } from './task.entity.js';
 
 export interface TaskFilter {
   contextId?: string;
+  /** The id of a family of skills stands for all its members. */
   skill?: string;
   states?: readonly TaskState[];
   /** Only tasks whose last status is from this time or later. */
@@ -51,6 +53,7 @@ export class TaskLists {
   constructor(
     private readonly database: Database,
     private readonly store: TaskStore,
+    private readonly skills: SkillRegistry,
   ) {}
 
   async page(
@@ -142,7 +145,7 @@ export class TaskLists {
       // The concatenation keeps the planner off the owner's indexes, where a narrower one serves.
       owner: onlyUnfinished || contextId !== undefined ? "task.owner || '' = :owner" : 'task.owner = :owner',
       context: 'task.contextId = :context',
-      skill: 'task.skill = :skill',
+      skill: this.skills.isFamily(filter.skill ?? '') ? "task.skill || '-' LIKE :skill || '-%'" : 'task.skill = :skill',
       states: 'task.state IN (:...states)',
       updatedSince: 'task.updatedAt >= :updatedSince',
       createdFrom: 'task.createdAt >= :createdFrom',
