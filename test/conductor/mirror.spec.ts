@@ -143,11 +143,11 @@ describe('a cancel', () => {
     expect((await list()).total).toBe(1);
   });
 
-  it('is tried until the hub takes it, even after the task is purged', async () => {
+  it.each([503, 404])('is tried again after a %i, even once the task is purged', async (status) => {
     const settings = { tasks: { retention: '1ms', sweepEvery: '20ms' } };
     const { hub, delegate, cancel, read } = await startWithHub({ settings });
     const { task_id: id } = (await delegate()).body;
-    hub.overrides.set('POST /v1/tasks/job-1/cancel', (response) => response.writeHead(503).end());
+    hub.overrides.set('POST /v1/tasks/job-1/cancel', (response) => response.writeHead(status).end());
     await cancel(id);
     await eventually(async () => expect(await read(id)).toBeUndefined());
     await eventually(() => expect(hub.callsTo('POST /v1/tasks/job-1/cancel').length).toBeGreaterThan(1));

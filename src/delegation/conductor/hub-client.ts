@@ -15,8 +15,8 @@ const MAX_MESSAGE_SIZE = 4 * 2 ** 20;
 /** These come before a request is sent. */
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 
-/** The hub has no such job, or it is past cancelling. */
-const NOTHING_TO_CANCEL = [400, 404, 409, 410, 422];
+/** The job is past cancelling. A 404 is not here, as a proxy may give one while the hub is down. */
+const NOTHING_TO_CANCEL = [400, 409, 410, 422];
 
 export class HubRefusal extends Error {
   constructor(
