@@ -39,6 +39,12 @@ export class Admission {
     this.target.provider.count(0, tokens - this.inputTokens, Date.now());
   }
 
+  /** The call was never made, so it uses none of the provider's limits. */
+  withdrawn(): void {
+    this.target.provider.count(-1, -this.inputTokens, Date.now());
+    this.target.provider.calls--;
+  }
+
   succeeded({ outputTokens }: Usage, latencyMs: number): void {
     const { target, use } = this;
     use.key.verified = true;

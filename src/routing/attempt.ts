@@ -197,7 +197,8 @@ export class Attempt implements CallListener {
     const charge = this.chargeFor(ending);
     const { inputTokens = 0, outputTokens = 0 } = charge?.usage ?? {};
     reservation.settle(charge && { inputTokens, outputTokens, cost: charge.cost, estimated: charge.estimated });
-    admission.billed(inputTokens + outputTokens);
+    if (this.call) admission.billed(inputTokens + outputTokens);
+    else admission.withdrawn();
     if (ending.type === 'finished' && charge) admission.succeeded(charge.usage, latencyMs);
     else if (ending.type === 'failed') admission.failed(ending.failure);
     else admission.end();

@@ -16,7 +16,11 @@ onPostgres(describe)("a key's limits, over two nodes", () => {
   it('admit only the calls that its budget covers', async () => {
     const replies = gate();
     const script = () => replies.opened.then(() => ({ chunks: words(500) }));
-    const { a, b, provider } = await startPair(script, { settings: keyBudget(OTHER_KEY, 0.0007) });
+    const { a, b, provider } = await startPair(
+      script,
+      { settings: keyBudget(OTHER_KEY, 0.0007) },
+      { limits: { requestsPerDay: 1000 } },
+    );
     const states: string[] = [];
     // The worst case of each is 226 microdollars.
     const send = async (node) => states.push(stateOf(await node.other.send('hi', { max_tokens: 100 })));
@@ -27,6 +31,9 @@ onPostgres(describe)("a key's limits, over two nodes", () => {
     await Promise.all(sends);
 
     expect(provider.callCount).toBe(3);
+    await eventually(async () =>
+      expect(JSON.stringify((await a.admin('GET', 'providers/a')).quota)).toContain('"remaining":997'),
+    );
     for (const { admin } of [a, b])
       expect((await admin('GET', 'keys/other')).spend).toMatchObject({
         spent: billedFor(provider.calls) / 1e6,
