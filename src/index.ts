@@ -7,6 +7,7 @@ export type { RouteRequest, RouteResult } from './routing/routed-call.js';
 export { Router } from './routing/router.js';
 export { type RunningServer, startServer } from './server.js';
 export { SignalboxModule } from './signalbox.module.js';
+export type { ChildRequest, ChildResult } from './skills/child.js';
 export {
   type Artifact,
   type DataPart,

@@ -15,6 +15,7 @@ import { ConfigModule } from './config/config.module.js';
 import type { SignalboxOptions } from './config/module-options.js';
 import { DatabaseModule } from './database/database.module.js';
 import { ConductorModule } from './delegation/conductor/conductor.module.js';
+import { AgentsModule } from './delegation/agents/agents.module.js';
 import { controllersIn, Embedding } from './embedding.js';
 import { ENTITIES } from './entities.js';
 import { McpModule } from './mcp/mcp.module.js';
@@ -33,6 +34,7 @@ import { TasksModule } from './tasks/tasks.module.js';
     RoutingModule,
     BuiltinSkillsModule,
     TasksModule,
+    AgentsModule,
     AgentCardModule,
     PushModule,
     ConductorModule,

@@ -118,6 +118,7 @@ function repeatsIn(config: Config): Problem[] {
     ...ids('combos', config.combos),
     ...ids('keys', config.keys),
     ...ids('issuers', config.issuers),
+    ...ids('agents', config.agents),
     ...repeats([
       ...config.environmentKeys.map(({ id, secret }) => [`the ${id} key in the environment`, secret] as const),
       ...config.keys.map(({ secret }, index) => [`keys[${index}].secret`, secret] as const),

@@ -54,7 +54,7 @@ export class LimitSettings {
   @Unquoted() @Optional(integer(1)) tokensPerDay?: number;
 }
 
-const headerMap: Rule = {
+export const headerMap: Rule = {
   test: (value) =>
     isJsonObject(value) &&
     Object.entries(value).every(

@@ -23,6 +23,9 @@ export class Secrets {
   constructor(config: Config) {
     for (const { secret } of [...config.environmentKeys, ...config.keys]) this.add(secret);
     for (const provider of config.providers) this.addOf(provider);
+    for (const { url, apiKey = '', headers } of config.agents) {
+      for (const secret of [apiKey, ...secretsAround(url, headers)]) this.add(secret);
+    }
     const database = URL.parse(config.databaseUrl);
     for (const password of [database?.password, database?.searchParams.get('password')]) {
       if (password) for (const form of [password, unescape(password)]) this.add(form);

@@ -1,5 +1,6 @@
 import { flag, list, Optional, type Rule, text } from '../common/validation.js';
 import { CorsSettings, IssuerSettings, KeySettings, LoadSettings, TlsSettings } from './access-settings.js';
+import { AgentSettings } from './agent-settings.js';
 import { DAY, Duration, identifier, MINUTE, Section, Sections, Unquoted } from './fields.js';
 import { ProviderSettings } from './provider-settings.js';
 import { ComboSettings, RoutingSettings } from './routing-settings.js';
@@ -60,6 +61,7 @@ export class Settings {
   @Sections(ComboSettings) combos: ComboSettings[] = [];
   @Sections(KeySettings) keys: KeySettings[] = [];
   @Sections(IssuerSettings) issuers: IssuerSettings[] = [];
+  @Sections(AgentSettings) agents: AgentSettings[] = [];
   @Section(LoadSettings) load = new LoadSettings();
   @Section(CorsSettings) cors = new CorsSettings();
   @Section(TlsSettings) tls?: TlsSettings;

@@ -33,11 +33,16 @@ export class Allowance {
   /** Undefined when no budget applies. */
   static of(
     budgetUsd: number | undefined,
-    { spent, held }: TaskAccount,
+    { spent, held, parent }: TaskAccount,
     key: BudgetStanding | undefined,
   ): Allowance | undefined {
-    if (budgetUsd === undefined && !key) return undefined;
-    return new Allowance(budgetUsd === undefined ? undefined : { limit: fromUsd(budgetUsd), spent, held }, key);
+    let task = budgetUsd === undefined ? undefined : { limit: fromUsd(budgetUsd), spent, held };
+    for (let above = parent; above; above = above.parent) {
+      if (above.limit === undefined) continue;
+      const shared = { limit: above.limit, spent: above.spent, held: above.held };
+      if (left(shared, shared.held) < left(task, task?.held)) task = shared;
+    }
+    return task || key ? new Allowance(task, key) : undefined;
   }
 
   /** When the key's budget is the tighter one: the time at which it is renewed. */
@@ -60,6 +65,15 @@ export class Allowance {
     if (affordable < least) return 'budget_held';
     const fairShare = Math.floor(price.affordableOutput(inputTokens, this.shared) * SHARE_OF_KEY);
     return Math.max(least, Math.min(wanted, affordable, fairShare));
+  }
+
+  /** What to hand to an agent that decides for itself how to spend it, and may be given at most `most`. */
+  lumpSum(most: Money | undefined): Money | BudgetRefusal {
+    if (most === 0n || this.task?.limit === 0n || this.key?.limit === 0n) return 0n;
+    const unasked = this.task ? Infinity : Math.floor(this.shared * SHARE_OF_KEY);
+    const sum = Math.min(this.available, most === undefined ? unasked : Number(most));
+    if (sum > 0) return BigInt(sum);
+    return this.alone > this.available ? 'budget_held' : 'over_budget';
   }
 
   /** Finishes the sentence "… does not fit in". */

@@ -1,4 +1,4 @@
-import { MAX_USD } from '../common/money.js';
+import { usdBudget } from '../common/money.js';
 import { integer, number, Optional, text } from '../common/validation.js';
 
 /** How a caller steers the router. Extend it in a skill's options to offer the same. */
@@ -7,7 +7,7 @@ export class RouteOptions {
   @Optional(text(300)) model?: string;
   @Optional(text(100)) combo?: string;
   /** USD for the whole task. 0 allows only free models. */
-  @Optional(number(0, MAX_USD)) budget?: number;
+  @Optional(usdBudget) budget?: number;
   @Optional(integer(1, 10_000_000)) max_tokens?: number;
   @Optional(number(0, 2)) temperature?: number;
   /** The kind of work. `auto` favours models that are tagged with it. */

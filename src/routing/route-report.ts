@@ -50,9 +50,10 @@ export class RouteReport {
     const estimate = last ? last.estimate : 0;
     this.envelope = {
       estimated: estimated === null || estimate === null ? null : Math.round((estimated + estimate) * 1e12) / 1e12,
-      actual: actual === null || cost === null ? null : toUsd(this.account.spent),
+      actual: actual === null || cost === null || this.account.unpriced ? null : toUsd(this.account.spent),
       currency: 'USD',
-      usage_estimated: usage_estimated ?? (attempts.some((attempt) => attempt.estimated) || undefined),
+      usage_estimated:
+        usage_estimated ?? (this.account.estimated || attempts.some((attempt) => attempt.estimated) || undefined),
     };
     this.trace = this.trace.concat(...attempts.map(traceOf)).slice(-KEPT_TRACE_EVENTS);
     const answer = refusal ? undefined : last;

@@ -115,7 +115,7 @@ export class RoutedCall {
     };
     const [usable, skipped] = screen(route, this.tried, needs, now);
     // Calls of one task queue for its money, or the first would have the others refused.
-    if (usable.length === 0 && report.account.held > 0n && skipped.some(({ reason }) => reason === 'budget_held'))
+    if (usable.length === 0 && report.account.root.held > 0n && skipped.some(({ reason }) => reason === 'budget_held'))
       return report.account.afterNextSettlement(() => this.tryNext());
 
     const candidates = this.shortlist(usable, skipped, needs);

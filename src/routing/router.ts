@@ -8,6 +8,7 @@ import type { SkillContext } from '../skills/skill.js';
 import { TaskAccount } from '../spend/account.js';
 import { Budgets } from '../spend/budgets.js';
 import { Ledger } from '../spend/ledger.js';
+import { TaskAccounts } from '../spend/task-accounts.js';
 import { Allowance } from './allowance.js';
 import { allowedOn } from './allowed-targets.js';
 import { AttemptObserver } from './attempt-observer.js';
@@ -34,6 +35,7 @@ export class Router implements OnApplicationBootstrap {
     private readonly counter: TokenCounter,
     private readonly budgets: Budgets,
     private readonly ledger: Ledger,
+    private readonly accounts: TaskAccounts,
     private readonly decisions: DecisionStore,
     private readonly config: Config,
     private readonly observer: AttemptObserver,
@@ -109,9 +111,11 @@ export class Router implements OnApplicationBootstrap {
   private reportOf(
     task: SkillContext & { [REPORT]?: RouteReport | Promise<RouteReport> },
   ): RouteReport | Promise<RouteReport> {
-    // The ledger also knows of calls that a crash kept out of the task's metadata.
-    return (task[REPORT] ??= task.resumed
-      ? this.ledger.spentOn(task.serial).then((spent) => new RouteReport(new TaskAccount(spent), task.metadata))
-      : new RouteReport(new TaskAccount(0n), {}));
+    if (task[REPORT]) return task[REPORT];
+    const account = this.accounts.of(task);
+    return (task[REPORT] =
+      account instanceof TaskAccount
+        ? new RouteReport(account, task.resumed ? task.metadata : {})
+        : account.then((loaded) => new RouteReport(loaded, task.metadata)));
   }
 }

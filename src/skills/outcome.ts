@@ -12,7 +12,7 @@ export interface SkillOutcome {
 
 type Content = string | Part[];
 
-function partsOf(content: Content): Part[] {
+export function partsOf(content: Content): Part[] {
   return typeof content === 'string' ? [{ kind: 'text', text: content }] : content;
 }
 

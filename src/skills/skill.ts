@@ -1,6 +1,7 @@
 import type { Caller } from '../auth/caller.js';
 import type { JsonObject } from '../common/json.js';
 import type { Trail } from '../telemetry/trail.js';
+import type { ChildRequest, ChildResult } from './child.js';
 import type { Artifact, FilePart, Message } from './message.js';
 import type { SkillOutcome } from './outcome.js';
 
@@ -51,6 +52,14 @@ export interface SkillContext {
   readonly caller: Caller;
   /** The task's messages so far, oldest first, including any that arrived during this run. */
   readonly history: readonly Message[];
+  /** The task's output so far, in this turn and before. */
+  readonly artifacts: readonly Artifact[];
+  /** Counts from 1, and is the same when a turn is run again. */
+  readonly turn: number;
+  /** The run that started this task, if it is a child. */
+  readonly parent: SkillContext | undefined;
+  /** The `budget` option in USD, which covers the task's children too. */
+  readonly budget: number | undefined;
   /** What has been reported on the task, in this turn and before. */
   readonly metadata: JsonObject;
   /** The last value saved with `saveCheckpoint`. */
@@ -80,6 +89,8 @@ export interface SkillContext {
   progress(text: string): void;
   /** Adds to the task's metadata. It is stored with the next status, however the turn ends. */
   report(metadata: JsonObject): void;
+  /** Runs another skill as a task of its own, to the end of its turn. It shares this task's budget, and ends with this run. */
+  runChild(request: ChildRequest): Promise<ChildResult>;
   /** Resolves once the value is on disk. */
   saveCheckpoint(value: unknown): Promise<void>;
   /**

@@ -1,6 +1,7 @@
 import { DAY_MS, dayOf, firstDayOfMonth } from '../common/calendar.js';
 import { fromUsd, type Money } from '../common/money.js';
 import type { BudgetSettings } from '../config/access-settings.js';
+import type { Charged } from './charges.js';
 
 export interface BudgetStanding {
   limit: Money;
@@ -21,24 +22,45 @@ export interface AccountFigures {
 /** Something that calls are reserved against and charged to. */
 export interface Account {
   held: Money;
-  charge(cost: Money, at: number): void;
+  charge(cost: Money, at: number, bill?: Charged): void;
 }
 
-/** A task's spend over all its calls. */
+/** A task's spend over all its calls, and those of its children. */
 export class TaskAccount implements Account {
   held = 0n;
+  /** The budget that its children must keep, once it has any. */
+  limit: Money | undefined;
+  /** Some call's cost is unknown, and is not in `spent`. */
+  unpriced = false;
+  /** Some of `spent` is an estimate. */
+  estimated = false;
   private waiting: (() => void)[] | undefined;
 
-  constructor(public spent: Money) {}
+  constructor(
+    public spent: Money,
+    readonly parent?: TaskAccount,
+  ) {}
 
-  charge(cost: Money): void {
+  /** It holds all that the task's family holds. */
+  get root(): TaskAccount {
+    return this.parent?.root ?? this;
+  }
+
+  /** This account and its ancestors', all of which a call counts in. */
+  lineage(): TaskAccount[] {
+    return [this, ...(this.parent?.lineage() ?? [])];
+  }
+
+  charge(cost: Money, _at?: number, bill?: Charged): void {
     this.spent += cost;
+    if (bill?.cost === null) this.unpriced = true;
+    if (bill?.estimated) this.estimated = true;
     this.waiting?.splice(0).forEach((wake) => queueMicrotask(wake));
   }
 
-  /** Calls back once, when one of the task's calls has given up what it held. */
+  /** Calls back once, when one of the family's calls has given up what it held. */
   afterNextSettlement(wake: () => void): void {
-    (this.waiting ??= []).push(wake);
+    (this.root.waiting ??= []).push(wake);
   }
 }
 

@@ -50,7 +50,15 @@ export class Budgets implements OnModuleInit {
 
   reserve(caller: Caller, payment: Payment, task: TaskAccount, amount: Money): Reservation {
     const ceiling = amount > 0n && this.cluster.shared ? ceilingOf(caller) : undefined;
-    return new Reservation(payment, [task, this.accountOf(caller.id)], amount, ceiling, this.database, this.log);
+    const key = this.accountOf(caller.id);
+    const accounts = task.parent ? [...task.lineage(), key] : [task, key];
+    return new Reservation(payment, accounts, amount, ceiling, this.database, this.log);
+  }
+
+  accountOf(owner: string): CallerAccount {
+    let account = this.accounts.get(owner);
+    if (!account) this.accounts.set(owner, (account = new CallerAccount()));
+    return account;
   }
 
   private async readAccounts(owners: string[]): Promise<void> {
@@ -66,15 +74,9 @@ export class Budgets implements OnModuleInit {
     if (holds.length > 0)
       this.log.warn('Charged the provider calls that were open when the server stopped', { count: holds.length });
   }
-
-  private accountOf(owner: string): CallerAccount {
-    let account = this.accounts.get(owner);
-    if (!account) this.accounts.set(owner, (account = new CallerAccount()));
-    return account;
-  }
 }
 
-function ceilingOf({ budget }: Caller): Ceiling | undefined {
+export function ceilingOf({ budget }: Caller): Ceiling | undefined {
   const today = dayOf(Date.now());
   return budget && { limit: fromUsd(budget.usd), fromDay: budget.per === 'day' ? today : firstDayOfMonth(today) };
 }

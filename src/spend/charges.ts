@@ -49,14 +49,17 @@ const checkCeiling = defineWrite(
   },
 );
 
-const insertHold = defineWrite(
-  'insert_hold',
-  { id: 'text', ...charge },
-  {
-    sql: `INSERT INTO spend_holds (id, node, task, ${COLUMNS}, cost, at)
-      VALUES (:id, :node, :task, ${VALUES}, :cost, :at)`,
-  },
-);
+/** In place of a node, on a hold that outlasts them all. */
+export const NO_NODE = -1;
+
+const holdStep = (node: string | number) => ({
+  sql: `INSERT INTO spend_holds (id, node, task, ${COLUMNS}, cost, at)
+    VALUES (:id, ${node}, :task, ${VALUES}, :cost, :at)`,
+});
+
+const insertHold = defineWrite('insert_hold', { id: 'text', ...charge }, holdStep(':node'));
+
+export const insertLastingHold = defineWrite('insert_lasting_hold', { id: 'text', ...charge }, holdStep(NO_NODE));
 
 /** Whoever deletes a hold charges for it, so a call is charged once even if its node was taken for dead. */
 const deleteHold = defineWrite(
@@ -83,8 +86,14 @@ const insertCharge = defineWrite(
 );
 
 /** Stores what to charge if the server dies during a call. It conflicts if that could pass the ceiling. */
-export function holding(id: string, payment: Payment, bill: Bill, ceiling: Ceiling | undefined): Write[] {
-  const hold = insertHold({ id, ...chargeValues(payment, bill, Date.now()) });
+export function holding(
+  id: string,
+  payment: Payment,
+  bill: Bill,
+  ceiling: Ceiling | undefined,
+  insert = insertHold,
+): Write[] {
+  const hold = insert({ id, ...chargeValues(payment, bill, Date.now()) });
   return ceiling ? [checkCeiling({ owner: payment.owner, cost: bill.cost, ...ceiling }), hold] : [hold];
 }
 

@@ -3,8 +3,8 @@ import type { SelectQueryBuilder } from 'typeorm';
 import { firstDayOfMonth } from '../common/calendar.js';
 import type { Money } from '../common/money.js';
 import { Database } from '../database/database.js';
-import type { AccountFigures } from './account.js';
-import type { Charged, Payment } from './charges.js';
+import type { AccountFigures, TaskAccount } from './account.js';
+import { type Charged, NO_NODE, type Payment } from './charges.js';
 import { HoldEntity, SpendTotalEntity } from './spend.entities.js';
 
 export interface SpendTotal {
@@ -45,7 +45,7 @@ export class Ledger {
     const { entities, raw } = await this.database.reader
       .createQueryBuilder(HoldEntity, 'hold')
       .addSelect('CAST(hold.cost AS text)', 'exact')
-      .where('hold.node NOT IN (SELECT id FROM nodes)')
+      .where(`hold.node <> ${NO_NODE} AND hold.node NOT IN (SELECT id FROM nodes)`)
       .getRawAndEntities<{ exact: string | null }>();
     return entities.map(({ id, task, owner, provider, model, inputTokens, outputTokens, at }, index) => {
       const exact = raw[index]?.exact;
@@ -54,12 +54,31 @@ export class Ledger {
     });
   }
 
-  /** With the calls that a dead node left open, which are about to be charged. */
-  async spentOn(task: number): Promise<Money> {
-    const sum = (table: string) => `(SELECT COALESCE(SUM(cost), 0) FROM ${table} WHERE task = ${task})`;
-    const sql = `SELECT CAST(${sum('ledger')} + ${sum('spend_holds')} AS text) AS cost`;
-    const [{ cost }] = await this.database.reader.query<[{ cost: string }]>(sql);
-    return BigInt(cost);
+  async lastingHolds(): Promise<{ owner: string; amount: Money }[]> {
+    const rows = await this.database.reader.query<{ owner: string; amount: string }[]>(
+      `SELECT owner, CAST(COALESCE(cost, 0) AS text) AS amount FROM spend_holds WHERE node = ${NO_NODE}`,
+    );
+    return rows.map(({ owner, amount }) => ({ owner, amount: BigInt(amount) }));
+  }
+
+  /**
+   * By a task and its descendants. A call that is still open counts with all that it holds, which is an estimate unless
+   * its task is about to take the call up again.
+   */
+  async spentOn(task: number): Promise<Pick<TaskAccount, 'spent' | 'unpriced' | 'estimated'>> {
+    const [{ spent, unpriced, estimated }] = await this.database.reader.query<
+      [{ spent: string; unpriced: number; estimated: number }]
+    >(
+      `WITH RECURSIVE family (task) AS (
+          SELECT CAST(${task} AS bigint) UNION ALL SELECT link.task FROM child_tasks link JOIN family ON link.parent = family.task)
+        SELECT CAST(COALESCE(SUM(cost), 0) AS text) AS spent, COUNT(*) - COUNT(cost) AS unpriced, COALESCE(MAX(estimated), 0) AS estimated
+        FROM (
+          SELECT cost, estimated FROM ledger WHERE task IN (SELECT task FROM family)
+          UNION ALL SELECT COALESCE(cost, 0), CASE WHEN hold.node = ${NO_NODE} AND finished_at IS NULL THEN 0 ELSE 1 END
+            FROM spend_holds hold JOIN tasks ON serial = hold.task WHERE hold.task IN (SELECT task FROM family)
+        ) calls`,
+    );
+    return { spent: BigInt(spent), unpriced: unpriced > 0, estimated: estimated > 0 };
   }
 
   /** What each owner has spent today and this month, and holds on nodes other than `node`. For PostgreSQL. */

@@ -39,7 +39,7 @@ export class Reservation {
     const now = Date.now();
     for (const account of this.accounts.splice(0)) {
       account.held -= this.amount;
-      account.charge(bill?.cost ?? 0n, now);
+      account.charge(bill?.cost ?? 0n, now, bill);
     }
     this.store(bill, now);
   }

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { type JsonObject, sortKeys } from '../common/json.js';
 import type { Write } from '../database/write.js';
 import type { Message } from '../skills/message.js';
+import type { SkillContext } from '../skills/skill.js';
 import type { Origin } from '../telemetry/trail.js';
 import type { TaskRecord } from './task.js';
 
@@ -23,6 +24,8 @@ export interface SendRequest {
   /** All of a caller's sends with one such key are the same send, whatever they hold. */
   retryKey?: string;
   origin?: Origin;
+  /** The run that sends it to a child task. */
+  parent?: SkillContext;
   /** Writes that commit with the send or not at all. `lastEvent` is the number of the event before it, or 0. */
   alongside?: (task: TaskRecord, lastEvent: number) => Write[];
 }

@@ -10,6 +10,8 @@ export interface TaskInput {
   acceptedOutputModes?: string[];
   /** Kept only for a caller that came with a token, which cannot be looked up after a restart. */
   caller?: Caller;
+  /** The id of the task that sent it, to a child. */
+  parent?: string;
 }
 
 export interface StatusEvent {
@@ -55,6 +57,10 @@ export type TaskEvent = StatusEvent | MessageEvent | ChunkEvent;
 
 export function inputOf(event: TaskEvent): TaskInput | undefined {
   return event.type === 'chunk' ? undefined : event.input;
+}
+
+export function parentIdOf([first]: readonly TaskEvent[]): string | undefined {
+  return first && inputOf(first)?.parent;
 }
 
 export function endsTurn(event: TaskEvent): event is StatusEvent {

@@ -2,7 +2,10 @@ import { Module } from '@nestjs/common';
 import { AuthModule } from '../auth/auth.module.js';
 import { ClusterModule } from '../cluster/cluster.module.js';
 import { SkillsModule } from '../skills/skills.module.js';
+import { SpendModule } from '../spend/spend.module.js';
 import { TelemetryModule } from '../telemetry/telemetry.module.js';
+import { ChildStore } from './children/child-store.js';
+import { ChildTasks } from './children/child-tasks.js';
 import { OrderRelay } from './cluster/order-relay.js';
 import { TaskBacklog } from './cluster/task-backlog.js';
 import { TaskMirror } from './cluster/task-mirror.js';
@@ -19,7 +22,7 @@ import { TaskStore } from './store/task-store.js';
 import { TasksService } from './tasks.service.js';
 
 @Module({
-  imports: [TelemetryModule, ClusterModule, AuthModule, SkillsModule],
+  imports: [TelemetryModule, ClusterModule, AuthModule, SkillsModule, SpendModule],
   providers: [
     TaskStore,
     TaskLists,
@@ -34,6 +37,8 @@ import { TasksService } from './tasks.service.js';
     TaskMirror,
     TaskBacklog,
     TaskIntake,
+    ChildStore,
+    ChildTasks,
     TasksService,
   ],
   exports: [TasksService, TaskLists, TaskRecovery, OrderRelay],

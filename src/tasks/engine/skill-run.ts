@@ -1,19 +1,33 @@
 import { randomUUID } from 'node:crypto';
 import type { Caller } from '../../auth/caller.js';
+import { invalidParams } from '../../common/errors.js';
 import { copyJson, type JsonObject } from '../../common/json.js';
+import { usdBudget } from '../../common/money.js';
+import type { ChildRequest, ChildResult } from '../../skills/child.js';
 import { accepts } from '../../skills/media-types.js';
-import { copyPart, type FilePart, type Message, type Part } from '../../skills/message.js';
+import { type Artifact, copyPart, type FilePart, type Message, type Part } from '../../skills/message.js';
 import type { SkillOutcome } from '../../skills/outcome.js';
 import type { ChunkOptions, RelatedTask, SkillContext } from '../../skills/skill.js';
 import type { Trail } from '../../telemetry/trail.js';
 import type { RelatedTasks } from '../store/related-tasks.js';
-import { historyOf, metadataOf } from '../task.js';
+import { historyOf, metadataOf, requestMetadataOf } from '../task.js';
 import { MAX_TASK_SIZE, type StatusDetails, type TaskJournal } from './task-journal.js';
+
+/** Runs child tasks. */
+export interface Family {
+  start(parent: SkillRun, request: ChildRequest): Promise<ChildResult>;
+  /** Ties a run that is about to begin to its parent's. It cancels the child if that one is over. */
+  adopt(parent: SkillContext, child: SkillRun): void;
+}
 
 export interface RunSettings {
   caller: Caller;
   blocking: boolean;
   resumed: boolean;
+  turn: number;
+  options: { budget?: unknown };
+  parent: SkillContext | undefined;
+  family: Family;
   ttl: number;
   /** The artifact of chunks that name none. It is the same when the turn is run again. */
   artifactId: string;
@@ -45,7 +59,7 @@ export class SkillRun implements SkillContext {
   private controller: AbortController | undefined;
   private readonly waits = new Set<() => void>();
   /** The last chunk of each artifact that this run has written to. */
-  private readonly artifacts = new Map<string, { whole: boolean; mediaType?: string }>();
+  private readonly written = new Map<string, { whole: boolean; mediaType?: string }>();
 
   constructor(
     readonly journal: TaskJournal,
@@ -61,6 +75,25 @@ export class SkillRun implements SkillContext {
 
   get trail(): Trail {
     return this.settings.trail;
+  }
+
+  get turn(): number {
+    return this.settings.turn;
+  }
+
+  get parent(): SkillContext | undefined {
+    return this.settings.parent;
+  }
+
+  /** A skill need not declare the option for its children to be bound by it. */
+  get budget(): number | undefined {
+    const budget = this.settings.options.budget ?? requestMetadataOf(this.journal.events).budget ?? undefined;
+    if (budget === undefined || usdBudget.test(budget)) return budget as number | undefined;
+    throw invalidParams('params.metadata.budget', `must be ${usdBudget.expected}`);
+  }
+
+  get artifacts(): Artifact[] {
+    return this.journal.snapshot(this.journal.events.length).artifacts;
   }
 
   get history(): Message[] {
@@ -125,6 +158,10 @@ export class SkillRun implements SkillContext {
     this.unstoredMetadata = this.unstoredMetadata ? { ...this.unstoredMetadata, ...copy } : copy;
   }
 
+  runChild(request: ChildRequest): Promise<ChildResult> {
+    return this.settings.family.start(this, request);
+  }
+
   async saveCheckpoint(value: unknown): Promise<void> {
     if (!this.admitOutput()) throw new Error('The task is over, so the checkpoint was not saved');
     this.journal.setCheckpoint(copyJson(value));
@@ -152,7 +189,7 @@ export class SkillRun implements SkillContext {
     if (metadata) this.report(metadata);
     const message = parts?.length ? agentMessage(parts.map(copyPart)) : undefined;
     if (state !== 'rejected') {
-      for (const [artifactId, { whole, mediaType }] of this.artifacts) {
+      for (const [artifactId, { whole, mediaType }] of this.written) {
         if (!whole) this.emitText('', { artifactId, mediaType, last: true });
       }
     }
@@ -177,8 +214,8 @@ export class SkillRun implements SkillContext {
   private emit(part: Part, options: ChunkOptions): void {
     if (!this.admitOutput()) return;
     const { artifactId = this.settings.artifactId, name, description, last = false } = options;
-    const append = options.append ?? this.artifacts.has(artifactId);
-    this.artifacts.set(artifactId, { whole: last, mediaType: part.kind === 'text' ? part.mediaType : undefined });
+    const append = options.append ?? this.written.has(artifactId);
+    this.written.set(artifactId, { whole: last, mediaType: part.kind === 'text' ? part.mediaType : undefined });
     this.journal.addChunk({ artifactId, name, description, part, append, last });
   }
 

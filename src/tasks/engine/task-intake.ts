@@ -12,7 +12,7 @@ import { OrderRelay } from '../cluster/order-relay.js';
 import { fingerprintOf, fingerprintOfKey, type SendRequest } from '../send-request.js';
 import { TaskStore } from '../store/task-store.js';
 import { checkConcurrency, joinBacklog } from '../store/task-writes.js';
-import type { TaskInput } from '../task-event.js';
+import { parentIdOf, type TaskInput } from '../task-event.js';
 import { isActive, isTerminal } from '../task-state.js';
 import { requestMetadataOf } from '../task.js';
 import { OpenTasks } from './open-tasks.js';
@@ -139,6 +139,8 @@ export class TaskIntake {
     if (request.contextId !== undefined && request.contextId !== contextId) {
       throw invalidParams('params.message.contextId', `must be the context of task ${id}, or be left out`);
     }
+    if (parentIdOf(journal.events) !== request.parent?.id)
+      throw new RequestError('unsupported_operation', `Task ${id} is a child task, and hears only from its parent`);
     this.runner.expireIfOverdue(journal);
     const earlier = placeOfOrder(journal, order);
     if (earlier !== -1 || isTerminal(journal.state)) {
@@ -189,22 +191,25 @@ export class TaskIntake {
     metadata: JsonObject,
     blocking: boolean,
   ): Turn {
-    if (this.recovery.stopping)
+    const { origin, parent } = request;
+    if (this.recovery.stopping && !parent)
       throw new RequestError('unavailable', 'The server is shutting down', { retryAfterMs: 1000 });
     if (!mayUseSkill(caller, skill.id))
       throw new RequestError('forbidden', `Forbidden: this caller may not use the skill ${skill.id}`);
     for (const { parts } of request.messages) skill.checkInput(parts);
     skill.checkOutput(request.acceptedOutputModes);
-    return { skill, caller, options: skill.parseOptions(metadata, caller), blocking, origin: request.origin };
+    return { skill, caller, options: skill.parseOptions(metadata, caller), blocking, origin, parent };
   }
 }
 
-function inputFrom(caller: Caller, { messages, metadata, acceptedOutputModes, prefersText }: SendRequest): TaskInput {
+function inputFrom(caller: Caller, request: SendRequest): TaskInput {
+  const { messages, metadata, acceptedOutputModes, prefersText, parent } = request;
   return {
     messages,
     metadata,
     acceptedOutputModes: prefersText ? ['text/plain'] : acceptedOutputModes,
     caller: caller.issuer === undefined ? undefined : caller,
+    parent: parent?.id,
   };
 }
 

@@ -8,12 +8,12 @@ import { Database } from '../../database/database.js';
 import { SkillRegistry } from '../../skills/skill-registry.js';
 import { Log } from '../../telemetry/log.js';
 import { TaskStore } from '../store/task-store.js';
-import { inputOf } from '../task-event.js';
+import { inputOf, parentIdOf } from '../task-event.js';
 import { requestMetadataOf } from '../task.js';
 import { OpenTasks } from './open-tasks.js';
 import { agentMessage } from './skill-run.js';
 import type { TaskJournal } from './task-journal.js';
-import { TaskRunner, type Turn } from './task-runner.js';
+import { PARENT_ENDED, TaskRunner, type Turn } from './task-runner.js';
 
 /** A skill that brings the server down each time it runs must not do so for ever. */
 const MAX_RESTARTS = 5;
@@ -108,7 +108,7 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
     return this.cluster.locks.inTurn('orphans', async () => {
       const orphans = await this.store.orphans();
       const nodeOf = new Map(orphans.map(({ id, node }) => [id, node]));
-      await this.openTasks.useEach([...nodeOf.keys()], (journal) => {
+      await this.parentsFirst([...nodeOf.keys()], (journal) => {
         const { id, node } = journal.record;
         if (journal.state === 'working' && node === nodeOf.get(id) && !this.stopping) this.recover(journal);
         return journal.commit();
@@ -118,12 +118,25 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
     });
   }
 
+  private async parentsFirst(ids: string[], work: (journal: TaskJournal) => Promise<void>): Promise<void> {
+    const unsettled = new Set<string | undefined>(ids);
+    const children: string[] = [];
+    await this.openTasks.useEach(ids, async (journal) => {
+      if (unsettled.has(parentIdOf(journal.events))) children.push(journal.record.id);
+      else await work(journal);
+    });
+    if (children.length > 0) await this.parentsFirst(children, work);
+  }
+
   private recover(journal: TaskJournal): void {
     journal.skipLostNumbers();
+    const parentId = parentIdOf(journal.events);
+    const parent = parentId === undefined ? undefined : this.runner.runOf(parentId);
+    if (parentId !== undefined && !parent) return this.runner.stop(journal, 'canceled', PARENT_ENDED);
     const turn = this.turnToRepeat(journal);
     if (typeof turn === 'string') return this.runner.stop(journal, 'failed', `${INTERRUPTED}, and ${turn}`);
     const message = agentMessage([{ kind: 'text', text: 'Running again after the server restarted' }]);
-    this.runner.begin(journal, turn, { message, restarted: true });
+    this.runner.begin(journal, { ...turn, parent }, { message, restarted: true });
   }
 
   /** The turn to run again, or why there is none. */

@@ -8,6 +8,7 @@ import { Secrets } from '../../config/secrets.js';
 import { type Message, textOf } from '../../skills/message.js';
 import { SkillError, type SkillOutcome } from '../../skills/outcome.js';
 import type { RegisteredSkill } from '../../skills/registered-skill.js';
+import type { SkillContext } from '../../skills/skill.js';
 import { Log } from '../../telemetry/log.js';
 import { TaskObserver } from '../../telemetry/task-observer.js';
 import { idsOf, type Origin } from '../../telemetry/trail.js';
@@ -15,7 +16,7 @@ import { RelatedTasks } from '../store/related-tasks.js';
 import type { TaskInput } from '../task-event.js';
 import { isActive, isTerminal, type TaskState } from '../task-state.js';
 import { requestMetadataOf } from '../task.js';
-import { agentMessage, SkillRun } from './skill-run.js';
+import { agentMessage, type Family, SkillRun } from './skill-run.js';
 import type { StatusDetails, TaskJournal } from './task-journal.js';
 import { TaskSlots } from './task-slots.js';
 
@@ -26,9 +27,12 @@ export interface Turn {
   blocking: boolean;
   opensContext?: boolean;
   origin?: Origin;
+  parent?: SkillContext;
 }
 
 const REVOKED = 'Cancelled because its key was revoked';
+
+export const PARENT_ENDED = 'Cancelled because its parent task is no longer running';
 
 const EXPIRY_CAUSES: Partial<Record<TaskState, string>> = {
   submitted: 'no node had room for it within its TTL',
@@ -40,6 +44,8 @@ const OUTCOME_STATES: readonly unknown[] = ['completed', 'rejected', 'input-requ
 /** Runs skills, and ends their runs. A run ends when its task leaves `working`, whether or not the skill returns. */
 @Injectable()
 export class TaskRunner {
+  /** It sets itself here: it starts tasks, so it cannot be injected into what runs them. */
+  family!: Family;
   private readonly runs = new TurnoverMap<string, { run: SkillRun; leave: () => void }>();
   private onIdle: (() => void) | undefined;
 
@@ -62,12 +68,16 @@ export class TaskRunner {
     return this.runs.values().map(({ run }) => run.journal);
   }
 
+  runOf(id: string): SkillContext | undefined {
+    return this.runs.get(id)?.run;
+  }
+
   ttlOf(skill: RegisteredSkill): number {
     return Math.max(this.config.tasks.ttl, skill.ttl);
   }
 
   /** Runs the task's current turn, whose start must be committed. */
-  start(journal: TaskJournal, { skill, caller, options, blocking, opensContext, origin }: Turn): void {
+  start(journal: TaskJournal, { skill, caller, options, blocking, opensContext, origin, parent }: Turn): void {
     if (journal.state !== 'working' || journal.abandoned) return;
     if (this.keys.ofCaller(caller.id)?.revokedAt) return this.stop(journal, 'canceled', REVOKED);
     const statuses = journal.events.filter((event) => event.type === 'status');
@@ -81,11 +91,17 @@ export class TaskRunner {
       related: this.related,
       trail: this.observer.began(journal.record, origin),
       resumed: turns.length > 1 || statuses.some(({ restarted }) => restarted),
+      turn: turns.length,
+      options,
+      parent,
+      family: this.family,
       ttl: this.ttlOf(skill),
       artifactId: turns.length === 1 ? 'answer' : `answer-${turns.length}`,
       fail: (reason) => this.stop(journal, 'failed', reason),
     });
     this.track(run);
+    if (parent) this.family.adopt(parent, run);
+    if (run.aborted) return;
     const message = messages.at(-1) as Message;
     const request = { message, text: textOf(message.parts), options, metadata: requestMetadataOf(journal.events) };
     void this.execute(run, () => skill.handler.run(request, run));
@@ -175,6 +191,8 @@ export class TaskRunner {
   }
 
   private end(journal: TaskJournal, state: TaskState, { message, bare, order }: StatusDetails, cause?: string): void {
+    // Whoever ends many tasks in a row comes to children that have just ended with their parent.
+    if (isTerminal(journal.state)) return;
     journal.hold();
     journal.move(state, { message, bare, order, metadata: this.abortRun(journal, state, cause) });
     if (!isActive(state) && !isTerminal(state)) journal.setExpiry(Date.now() + this.config.tasks.inputTtl);

@@ -106,7 +106,10 @@ export const joinBacklog = defineWrite(
   ...announce('backlog'),
 );
 
-const PURGED = 'serial BETWEEN :first AND :last AND finished_at <= :cutoff';
+/** A child's charges count towards its ancestors' budgets, so it is kept while they can still spend. */
+const PURGED = `serial BETWEEN :first AND :last AND finished_at <= :cutoff AND serial NOT IN (
+  SELECT link.task FROM child_tasks link JOIN tasks root ON root.serial = link.root
+  WHERE link.task BETWEEN :first AND :last AND root.finished_at IS NULL)`;
 
 export const purgeTasks = defineWrite(
   'purge_tasks',
