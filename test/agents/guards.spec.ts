@@ -1,8 +1,10 @@
+import { json } from 'node:stream/consumers';
 import { describe, expect, it } from '@jest/globals';
 import { resolveConfig } from '../../src/index.js';
-import { say, statusTextOf } from '../support/agent.js';
+import { answerOf, say, statusTextOf } from '../support/agent.js';
 import { spawnSignalbox } from '../support/process.js';
 import { startSignalbox } from '../support/signalbox.js';
+import { eventually } from '../support/waiting.js';
 import { startCollector } from '../telemetry/helpers.js';
 import { chargesIn, forever, listen, startWithAgent } from './helpers.js';
 import { startAgent } from './sdk-agent.js';
@@ -17,13 +19,13 @@ async function bystander() {
 }
 
 /** Serves a sound card, and leaves the calls to the test. */
-async function startWithRawAgent(onCall) {
+async function startWithRawAgent(onCall, more = {}) {
   const url = await listen((request, response) => {
     const supportedInterfaces = [{ url: `${url}/rpc`, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }];
     if (request.method === 'GET') response.end(JSON.stringify({ supportedInterfaces }));
     else onCall(request, response);
   });
-  return startSignalbox({ settings: { agents: [{ id: 'remote', url }], defaultSkill: 'remote' } });
+  return startSignalbox({ settings: { agents: [{ id: 'remote', url }], defaultSkill: 'remote', ...more } });
 }
 
 describe('configured agents', () => {
@@ -103,6 +105,33 @@ describe('an agent that misbehaves', () => {
   it('is cut off when its reply is too large', async () => {
     const { agent } = await startWithRawAgent((_, response) => response.end(Buffer.alloc(65 * 2 ** 20, ' ')));
     expect(statusTextOf(await agent.send('Hi'))).toMatch(/its reply passed 64 MB/);
+  });
+
+  it('is polled when an event is too large for the stream', async () => {
+    const text = 'x'.repeat(5 * 2 ** 20);
+    const { agent } = await startWithAgent((turn) => {
+      for (const part of ['<', text, '>']) turn.write(part);
+      turn.end();
+    });
+    expect(answerOf(await agent.send('Hi')) === `<${text}>`).toBe(true);
+  });
+
+  it('is asked again when it does not take a cancel', async () => {
+    const methods: string[] = [];
+    const onCall = async (request, response) => {
+      const { id, method }: any = await json(request);
+      methods.push(method);
+      const cancels = methods.filter((name) => name === 'CancelTask').length;
+      const status = { state: cancels < 3 ? 'TASK_STATE_WORKING' : 'TASK_STATE_CANCELED' };
+      const task = { id: 't', status, metadata: { cost_envelope: { actual: cancels / 8 } } };
+      if (cancels === 1) response.writeHead(502).end();
+      else response.end(JSON.stringify({ jsonrpc: '2.0', id, result: method === 'SendMessage' ? { task } : task }));
+    };
+    const { agent, folder } = await startWithRawAgent(onCall, { tasks: { sweepEvery: '50ms' } });
+    const { id } = await agent.start('Hi', { budget: 1 });
+    await eventually(() => expect(methods).toContain('GetTask'));
+    await agent.result('CancelTask', { id });
+    expect(await chargesIn(folder)).toEqual([0.375]);
   });
 
   it('outlives the TTL, but is cancelled at its timeout', async () => {

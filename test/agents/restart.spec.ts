@@ -90,6 +90,19 @@ describe('after a restart', () => {
     ]);
   });
 
+  it('a child that was waiting for its parent’s answer is cancelled', async () => {
+    const remote = await startAgent((turn) => turn.end('input-required', 'Who?'));
+    const settings = { agents: [remote.entry], skills: [PARENTS], tasks: { sweepEvery: '50ms' } };
+    const { agent, folder, crash } = await spawnSignalbox({ settings });
+    const states = async () =>
+      (await query(folder, 'SELECT state FROM tasks ORDER BY serial')).map(({ state }) => state);
+    await agent.start('Hi', { skill: 'parent', child: 'remote', linger: true });
+    await eventually(async () => expect(await states()).toEqual(['working', 'input-required']));
+    await crash();
+    await spawnSignalbox({ settings, folder });
+    await eventually(async () => expect(await states()).toEqual(['failed', 'canceled']));
+  });
+
   onPostgres(it)('another node takes over a parent, its child and the agent’s task', async () => {
     const { remote, two, three, first, folder, startNext } = await startCounting({}, { cluster: { lease: '3s' } });
     const { agent } = await startNext();

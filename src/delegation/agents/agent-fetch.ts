@@ -16,7 +16,7 @@ export function agentFetch(
 ): typeof fetch {
   const { origin } = new URL(url);
   return async (input, init = {}) => {
-    const target = new URL(input as string | URL);
+    const target = new URL(input instanceof Request ? input.url : input);
     if (target.origin !== origin) throw new Refused('it named an address outside its configured origin');
     const headers = new Headers(init.headers);
     if (apiKey !== undefined) headers.set('authorization', `Bearer ${apiKey}`);

@@ -17,7 +17,7 @@ import { CallCloser } from './call-closer.js';
 import { type RemoteCall, RemoteCalls } from './remote-calls.js';
 import { billFor } from './remote-cost.js';
 import { type Outgoing, Refused } from './remote-event.js';
-import { RemoteSpend, type Tab } from './remote-spend.js';
+import { RemoteSpend, type Tab, untilStored } from './remote-spend.js';
 import { type Ending, RemoteTurn } from './remote-turn.js';
 
 /** Where the turn's charge comes from. */
@@ -122,7 +122,7 @@ export class Delegator {
       onRemoteId: (id) => {
         call.remoteId = id;
         task.report({ delegation: { agent: agent.id, task_id: id } });
-        return this.calls.save(call);
+        return untilStored(task, () => this.calls.save(call));
       },
     });
     try {
@@ -136,16 +136,17 @@ export class Delegator {
       return await this.conclude(delegation, ending);
     } finally {
       release();
+      tab.abandon();
       for (const each of [timer, lingering]) clearTimeout(each);
       leaving.abort();
     }
   }
 
   private async conclude(delegation: Delegation, { state, said, bare, cost }: Ending): Promise<SkillOutcome> {
-    const { agent, tab } = delegation;
+    const { agent, task, tab } = delegation;
     const bill = billFor(tab.call, cost);
     tab.call.ended = isTerminal(state);
-    await this.spend.settle(tab, bill);
+    await this.spend.settle(task, tab, bill);
     const reported = typeof cost === 'object';
     if (reported) tab.nowPriced();
     const overBudget = tab.call.reserved !== undefined && (bill.cost ?? 0n) > BigInt(tab.call.reserved);
@@ -158,9 +159,9 @@ export class Delegator {
   }
 
   private async fail(delegation: Delegation, cause: string, refused: boolean): Promise<never> {
-    const { agent, tab } = delegation;
+    const { agent, task, tab } = delegation;
     if (refused) {
-      await this.spend.settle(tab, undefined);
+      await this.spend.settle(task, tab, undefined);
       this.report(delegation, 'none');
       throw new SkillError(`The agent ${agent.id} did not take the message: ${cause}`);
     }
@@ -171,8 +172,8 @@ export class Delegator {
       throw new SkillError(`The agent ${agent.id} did not finish: ${cause}`);
     }
     const bill = billFor(tab.call, 'unknown');
-    await this.spend.settle(tab, bill);
-    if (tab.call.settled) this.spend.report(delegation.task);
+    await this.spend.settle(task, tab, bill);
+    if (tab.call.settled) this.spend.report(task);
     else this.report(delegation, bill.cost === null ? 'unreported' : 'reserved');
     throw new SkillError(`The agent ${agent.id} may have taken the message, so it was not sent again: ${cause}`);
   }

@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { fromUsd, type Money } from '../../common/money.js';
 import type { AgentSettings } from '../../config/agent-settings.js';
-import { ignoreConflict, WriteConflict } from '../../database/write.js';
+import { ignoreConflict, StorageUnavailable, WriteConflict } from '../../database/write.js';
 import { Allowance } from '../../routing/allowance.js';
 import { SkillError } from '../../skills/outcome.js';
 import type { SkillContext } from '../../skills/skill.js';
@@ -13,6 +14,8 @@ import { type RemoteCall, RemoteCalls } from './remote-calls.js';
 
 /** Other nodes can keep getting to the last of a budget first. */
 const MOST_TRIES = 8;
+
+const RETRY_DELAY = 500;
 
 /** A turn's money in the accounts of its task and that task's ancestors. */
 export class Tab {
@@ -99,13 +102,24 @@ export class RemoteSpend {
     return new Tab(call, account);
   }
 
-  async settle(tab: Tab, bill: Charged | undefined): Promise<void> {
+  async settle(task: SkillContext, tab: Tab, bill: Charged | undefined): Promise<void> {
     if (tab.call.settled) return;
-    await this.calls.settle(tab.call, bill).catch(ignoreConflict);
+    await untilStored(task, () => this.calls.settle(tab.call, bill)).catch(ignoreConflict);
     tab.close(bill);
   }
 
   report(task: SkillContext): void {
     this.accounts.report(task);
+  }
+}
+
+/** Paid work must not be lost to an outage of the database. */
+export async function untilStored(task: SkillContext, write: () => Promise<void>): Promise<void> {
+  for (; ; await sleep(RETRY_DELAY)) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!(error instanceof StorageUnavailable) || task.aborted) throw error;
+    }
   }
 }

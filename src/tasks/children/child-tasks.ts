@@ -123,7 +123,7 @@ export class ChildTasks implements Family, OnApplicationBootstrap, BeforeApplica
     const { waiting } = this.broodOf(parent);
     if (isTerminal(child.status.state)) waiting.delete(child.id);
     else waiting.add(child.id);
-    if (parent.aborted) this.dismissWaiting(parent);
+    if (parent.signal.aborted) this.dismissWaiting(parent);
     return this.resultOf(parent, child);
   }
 
