@@ -1,9 +1,7 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { describe, expect, it } from '@jest/globals';
 import { say } from '../support/agent.js';
-import { cleanUp, startSignalbox, startWithProvider } from '../support/signalbox.js';
+import { listen } from '../support/loopback.js';
+import { startSignalbox, startWithProvider } from '../support/signalbox.js';
 import { query } from '../support/sql.js';
 import { eventually } from '../support/waiting.js';
 import { rest } from './helpers.js';
@@ -83,13 +81,10 @@ describe('failed deliveries', () => {
   it('lists one without its path, and delivers it on an audited retry', async () => {
     let status = 500;
     const answered: number[] = [];
-    const hook = createServer((_request, response) => {
+    const { host } = await listen((_request, response) => {
       answered.push(status);
       response.writeHead(status).end();
     });
-    await once(hook.listen(0, '127.0.0.1'), 'listening');
-    cleanUp(() => hook.close());
-    const host = `127.0.0.1:${(hook.address() as AddressInfo).port}`;
     const { url, agent } = await startSignalbox({ settings: { push: { allow: [host], retryFor: '1ms' } } });
     const configuration = { taskPushNotificationConfig: { url: `http://${host}/secret-path` } };
     const { task } = await agent.result('SendMessage', { ...say('hi', { skill: 'health-report' }), configuration });

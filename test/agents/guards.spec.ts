@@ -2,16 +2,17 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, it } from '@jest/globals';
 import { resolveConfig } from '../../src/index.js';
 import { answerOf, say, statusTextOf } from '../support/agent.js';
+import { listen } from '../support/loopback.js';
 import { spawnSignalbox } from '../support/process.js';
 import { startSignalbox } from '../support/signalbox.js';
 import { eventually } from '../support/waiting.js';
 import { startCollector } from '../telemetry/helpers.js';
-import { chargesIn, forever, listen, startWithAgent } from './helpers.js';
+import { chargesIn, forever, startWithAgent } from './helpers.js';
 import { startAgent } from './sdk-agent.js';
 
 async function bystander() {
   const requests: unknown[] = [];
-  const url = await listen((request, response) => {
+  const { url } = await listen((request, response) => {
     requests.push(request.url);
     response.end();
   });
@@ -20,7 +21,7 @@ async function bystander() {
 
 /** Serves a sound card, and leaves the calls to the test. */
 async function startWithRawAgent(onCall, more = {}) {
-  const url = await listen((request, response) => {
+  const { url } = await listen((request, response) => {
     const supportedInterfaces = [{ url: `${url}/rpc`, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }];
     if (request.method === 'GET') response.end(JSON.stringify({ supportedInterfaces }));
     else onCall(request, response);

@@ -1,9 +1,7 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { expect } from '@jest/globals';
-import { cleanUp, OTHER_KEY, startSignalbox } from '../support/signalbox.js';
+import { OTHER_KEY, startSignalbox } from '../support/signalbox.js';
 import { query } from '../support/sql.js';
 import { eventually } from '../support/waiting.js';
 import { type AgentSetup, type AgentTurn, startAgent } from './sdk-agent.js';
@@ -20,13 +18,6 @@ export async function startWithAgent(script: (turn: AgentTurn) => unknown, setup
   const remote = await startAgent(script, setup);
   const settings = { agents: [{ ...remote.entry, ...entry }], defaultSkill: 'remote', ...more };
   return { remote, settings, ...(await startSignalbox({ settings })) };
-}
-
-export async function listen(listener: RequestListener) {
-  const server = createServer(listener).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  cleanUp(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
 /** In USD, once no call is open any more. */

@@ -1,12 +1,10 @@
-import { once } from 'node:events';
-import type { AddressInfo } from 'node:net';
 import { AgentCard, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent, Message } from '@a2a-js/sdk';
 import * as v1 from '@a2a-js/sdk/server';
 import * as v1Express from '@a2a-js/sdk/server/express';
 import * as v03 from 'a2a-sdk-v03/server';
 import * as v03Express from 'a2a-sdk-v03/server/express';
 import express from 'express';
-import { cleanUp } from '../support/signalbox.js';
+import { listen } from '../support/loopback.js';
 
 export const AGENT_KEY = 'key-of-the-remote-agent';
 
@@ -111,10 +109,7 @@ export async function startAgent(script: (turn: AgentTurn) => unknown, setup: Ag
   };
 
   const app = express();
-  const server = app.listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  cleanUp(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { server, url } = await listen(app);
   const endpoint = setup.endpoint ?? `${url}/rpc`;
   const about = { name: 'Remote', description: 'An agent', version: '1', capabilities: { streaming }, skills: [] };
   const modes = { defaultInputModes: ['*/*'], defaultOutputModes: ['*/*'] };

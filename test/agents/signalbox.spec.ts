@@ -1,10 +1,11 @@
 import { request as forward } from 'node:http';
 import { describe, expect, it } from '@jest/globals';
+import { listen } from '../support/loopback.js';
 import { Parent } from './parent-skill.js';
 import { answerOf, say, statusTextOf } from '../support/agent.js';
 import { KEY, startSignalbox, startWithProvider } from '../support/signalbox.js';
 import { query } from '../support/sql.js';
-import { chargesIn, forever, listen, stored, taskIn } from './helpers.js';
+import { chargesIn, forever, stored, taskIn } from './helpers.js';
 
 async function startChain(script) {
   const far = await startWithProvider(script);
@@ -50,7 +51,7 @@ describe('a second Signalbox', () => {
 describe('a loop of agents', () => {
   /** A server whose agent is itself, behind an address that is known before it starts. */
   async function startLoop(skill: string) {
-    const url = await listen((request, response) => {
+    const { url } = await listen((request, response) => {
       const { method, headers } = request;
       request.pipe(
         forward(server.url + request.url, { method, headers }, (reply) =>

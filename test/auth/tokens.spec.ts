@@ -1,40 +1,10 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { describe, expect, test } from '@jest/globals';
-import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
+import { SignJWT, UnsecuredJWT } from 'jose';
 import { complete, resolveConfig, Skill } from '../../src/index.js';
 import { Agent } from '../support/agent.js';
-import { cleanUp, startSignalbox, startWithProvider } from '../support/signalbox.js';
+import { startSignalbox, startWithProvider } from '../support/signalbox.js';
 import { eventually, gate } from '../support/waiting.js';
-
-async function newKey(kid) {
-  const { privateKey, publicKey } = await generateKeyPair('ES256');
-  return { kid, privateKey, jwk: { ...(await exportJWK(publicKey)), kid } };
-}
-
-async function startIssuer() {
-  const server = createServer(({ url }, response) => {
-    issuer.requests++;
-    const body = url === '/keys' ? { keys: [issuer.key.jwk] } : { issuer: issuer.url, jwks_uri: `${issuer.url}/keys` };
-    response.writeHead(issuer.status).end(issuer.status === 200 ? JSON.stringify(body) : 'down');
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  cleanUp(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${(server.address() as any).port}`;
-  const issuer = {
-    url,
-    key: await newKey('one'),
-    status: 200,
-    requests: 0,
-    settings: (more = {}) => ({ issuers: [{ id: 'corp', issuer: url, audience: 'signalbox', ...more }] }),
-    claims: (more = {}) => ({ iss: url, aud: 'signalbox', sub: 'team-a', exp: Date.now() / 1000 + 300, ...more }),
-    token: (claims = {}, key?): Promise<string> => {
-      const { kid, privateKey } = key ?? issuer.key;
-      return new SignJWT(issuer.claims(claims)).setProtectedHeader({ alg: 'ES256', kid }).sign(privateKey);
-    },
-  };
-  return issuer;
-}
+import { newKey, startIssuer } from './issuer.js';
 
 const statusWith = async (url, token) => (await new Agent(url, token).call('ListTasks')).status;
 

@@ -1,18 +1,15 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { describe, expect, it } from '@jest/globals';
-import { cleanUp, KEY, OTHER_KEY } from '../support/signalbox.js';
+import { listen } from '../support/loopback.js';
+import { KEY, OTHER_KEY } from '../support/signalbox.js';
 import { CLIENTS } from './clients.js';
 import { startWithBindings } from './server.js';
 
 describe.each(CLIENTS)('push configs of the official $version client on $binding', ({ version, binding, connect }) => {
   async function start() {
-    const receiver = createServer((_request, response) => response.end()).listen(0, '127.0.0.1');
-    await once(receiver, 'listening');
-    cleanUp(() => receiver.close().closeAllConnections());
+    const { server: receiver, url } = await listen((_request, response) => response.end());
     const server = await startWithBindings({ settings: { push: { allow: ['127.0.0.1'] } } });
-    const hook = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/hook`;
+    const hook = `${url}/hook`;
     return { ...server, receiver, hook, client: await connect(server.url, KEY, binding) };
   }
 

@@ -1,6 +1,4 @@
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { Module } from '@nestjs/common';
@@ -8,6 +6,7 @@ import { NestFactory } from '@nestjs/core';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { SignalboxModule } from '../../src/index.js';
 import { adminOf, rest } from '../admin/helpers.js';
+import { listen } from '../support/loopback.js';
 import { spawnSignalbox } from '../support/process.js';
 import { cleanUp, KEY, startSignalbox, temporaryFolder } from '../support/signalbox.js';
 import { connect, heldSkill, post, toolCall } from './helpers.js';
@@ -28,10 +27,7 @@ describe('access to /mcp', () => {
   it("takes a JWT, with its issuer's grants", async () => {
     const { privateKey, publicKey } = await generateKeyPair('ES256');
     const keys = JSON.stringify({ keys: [await exportJWK(publicKey)] });
-    const jwks = createServer((_request, response) => response.end(keys)).listen(0, '127.0.0.1');
-    await once(jwks, 'listening');
-    cleanUp(() => jwks.close().closeAllConnections());
-    const issuer = `http://127.0.0.1:${(jwks.address() as any).port}`;
+    const { url: issuer } = await listen((_request, response) => response.end(keys));
     const issuers = [{ id: 'corp', issuer, jwksUrl: issuer, audience: 'box', skills: ['health-report'] }];
     const { url } = await startSignalbox({ settings: { issuers } });
     const claims = { iss: issuer, aud: 'box', sub: 'team', exp: Date.now() / 1000 + 300 };

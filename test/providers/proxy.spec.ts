@@ -1,10 +1,9 @@
-import { once } from 'node:events';
 import { createServer, request } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { beforeEach, describe, expect, it } from '@jest/globals';
 import type { SimulatedProvider } from '../../src/testing/index.js';
 import { answerOf, statusTextOf } from '../support/agent.js';
-import { cleanUp, providerSettings, startProvider, startSignalbox } from '../support/signalbox.js';
+import { listen } from '../support/loopback.js';
+import { providerSettings, startProvider, startSignalbox } from '../support/signalbox.js';
 
 describe('a proxy', () => {
   let provider: SimulatedProvider;
@@ -28,9 +27,7 @@ describe('a proxy', () => {
       seen.push(`CONNECT ${url}`);
       socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
     });
-    await once(proxy.listen(0, '127.0.0.1'), 'listening');
-    cleanUp(() => proxy.close().closeAllConnections());
-    address = `127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+    address = (await listen(proxy)).host;
   });
 
   async function send(env, more = {}) {

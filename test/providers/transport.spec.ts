@@ -1,20 +1,20 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
+import { listen } from '../support/loopback.js';
 import { delta, DONE, failure, Harness } from './harness.js';
 
 const harness = new Harness();
 const namesOf = (events) => events.map(([name]) => name);
 
 async function listenOnTcp() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { server, url } = await listen(createServer());
   const accepted = once(server, 'connection').then(([socket]) => {
     server.close();
     return socket as Socket;
   });
-  return { accepted, endpoint: { baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1` } };
+  return { accepted, endpoint: { baseUrl: `${url}/v1` } };
 }
 
 describe('connections', () => {

@@ -1,10 +1,9 @@
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { IncomingHttpHeaders } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect } from '@jest/globals';
 import { say } from '../support/agent.js';
-import { cleanUp } from '../support/signalbox.js';
+import { listen } from '../support/loopback.js';
 import { eventually } from '../support/waiting.js';
 
 export interface Hit {
@@ -21,7 +20,7 @@ export async function startReceiver(
   headers = {},
 ) {
   const hits: Hit[] = [];
-  const server = createServer((request, response) => {
+  const { port, host } = await listen((request, response) => {
     json(request)
       .then(async (body) => {
         const hit = { path: request.url!, headers: request.headers, body, over: false };
@@ -30,10 +29,6 @@ export async function startReceiver(
       })
       .catch(() => response.destroy());
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  cleanUp(() => server.close().closeAllConnections());
-  const { port } = server.address() as AddressInfo;
-  const host = `127.0.0.1:${port}`;
   return {
     hits,
     port,

@@ -1,12 +1,10 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { SendMessageRequest } from '@a2a-js/sdk';
 import { A2AService } from '@a2a-js/sdk/server/grpc';
 import { Client, credentials, Metadata } from '@grpc/grpc-js';
 import { expect } from '@jest/globals';
 import { Agent, say } from '../support/agent.js';
+import { listen } from '../support/loopback.js';
 import { ADMIN_KEY, cleanUp, KEY, providerSettings, startProvider } from '../support/signalbox.js';
 
 export const PROMPT = 'the-merger-closes-on-friday';
@@ -39,15 +37,12 @@ export async function scrape(url: string) {
 /** An OTLP collector on loopback. */
 export async function startCollector() {
   const posts: { path?: string; headers: any; body: Buffer }[] = [];
-  const server = createServer((request, response) => {
+  const { url } = await listen((request, response) => {
     void buffer(request).then((body) => {
       posts.push({ path: request.url, headers: request.headers, body });
       response.end();
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  cleanUp(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const valueOf = (value) => value.arrayValue?.values.map(valueOf) ?? Object.values(value)[0];
   const spans = () =>
     posts
