@@ -13,6 +13,7 @@ import { BuiltinSkillsModule } from './builtin-skills/builtin-skills.module.js';
 import type { Config } from './config/config.js';
 import { ConfigModule } from './config/config.module.js';
 import type { SignalboxOptions } from './config/module-options.js';
+import { ConsoleModule } from './console/console.module.js';
 import { DatabaseModule } from './database/database.module.js';
 import { ConductorModule } from './delegation/conductor/conductor.module.js';
 import { AgentsModule } from './delegation/agents/agents.module.js';
@@ -42,6 +43,7 @@ import { TasksModule } from './tasks/tasks.module.js';
     AdminModule,
     OperationsModule,
     McpModule,
+    ConsoleModule,
   ],
   providers: [Embedding],
   exports: [RoutingModule, TasksModule],

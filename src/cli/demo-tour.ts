@@ -10,17 +10,19 @@ const STOPS: [title: string, prompt: string, options: JsonObject][] = [
 ];
 
 /** Calls the server as any agent would, through the official client. */
-export async function tour(url: string): Promise<void> {
+export async function tour(url: string, key: string): Promise<void> {
   const client = await new ClientFactory().createFromUrl(url);
   for (const [title, prompt, options] of STOPS) {
     console.log(`\n${title}\n  sent:   ${JSON.stringify(prompt)} with ${JSON.stringify(options)}`);
-    await show(client, prompt, options);
+    await show(client, key, prompt, options);
   }
 }
 
-async function show(client: Client, text: string, metadata: JsonObject): Promise<void> {
+async function show(client: Client, key: string, text: string, metadata: JsonObject): Promise<void> {
   const message = { messageId: randomUUID(), role: 'ROLE_USER', parts: [{ text }] };
-  for await (const { payload } of client.sendMessageStream(SendMessageRequest.fromJSON({ message, metadata }))) {
+  const request = SendMessageRequest.fromJSON({ message, metadata });
+  const serviceParameters = { Authorization: `Bearer ${key}` };
+  for await (const { payload } of client.sendMessageStream(request, { serviceParameters })) {
     if (payload?.$case === 'artifactUpdate') {
       const { artifact, append, lastChunk } = payload.value;
       const words = artifact?.parts.map(({ content }) => (content?.$case === 'text' ? content.value : '')).join('');
@@ -34,9 +36,9 @@ async function show(client: Client, text: string, metadata: JsonObject): Promise
   }
 }
 
-export function curlLines(url: string): string[] {
+export function curlLines(url: string, key: string): string[] {
   const call = (method: string, params: JsonObject) =>
-    `curl -N ${url}/a2a -H 'Content-Type: application/json' \\\n  -d '${JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })}'`;
+    `curl -N ${url}/a2a -H 'Authorization: Bearer ${key}' -H 'Content-Type: application/json' \\\n  -d '${JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })}'`;
   return [
     `curl ${url}/.well-known/agent-card.json`,
     call('SendStreamingMessage', { message: { messageId: 'demo-1', role: 'ROLE_USER', parts: [{ text: 'Hello' }] } }),

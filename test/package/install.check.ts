@@ -71,7 +71,8 @@ describe.each([
       expect(await send('--skill', 'translate', '--options', '{"language":"Welsh"}', 'Noon')).toContain(
         'formal Welsh: Noon',
       );
-      for (const path of ['/health/ready', '/docs/swagger-ui.css']) expect((await fetch(url + path)).status).toBe(200);
+      for (const path of ['/health/ready', '/docs/swagger-ui.css', '/console/app.js', '/console/licenses.txt'])
+        expect((await fetch(url + path)).status).toBe(200);
       server.kill('SIGTERM');
       expect(await exited).toEqual([0, null]);
     },

@@ -6,7 +6,7 @@ import { type Key, Keys } from '../../auth/keys.js';
 import type { JsonObject } from '../../common/json.js';
 import { jsonSchemaOf } from '../../common/json-schema.js';
 import { toUsd } from '../../common/money.js';
-import { Required } from '../../common/validation.js';
+import { oneOf, Optional, Required } from '../../common/validation.js';
 import { CALLER_ROLES, KeyTerms } from '../../config/access-settings.js';
 import { identifier } from '../../config/fields.js';
 import type { Write } from '../../database/write.js';
@@ -22,6 +22,10 @@ import { described, enumOf, nullable, number, paged, shape, string, time } from 
 
 class NewKey extends KeyTerms {
   @Required(identifier) id!: string;
+}
+
+class KeysQuery extends PageQuery {
+  @Optional(oneOf(['budget'])) order?: string;
 }
 
 const FIELDS = {
@@ -70,9 +74,13 @@ export class KeysController {
   }
 
   @Get()
-  @Documented({ summary: 'List keys', description: 'Revoked ones too.', response: paged('keys', KEY) })
-  async list(@QueryParams(PageQuery) query: PageQuery): Promise<object> {
-    const all = this.keys.all();
+  @Documented({
+    summary: 'List keys',
+    description: 'Revoked ones too. With `order=budget`, those that have spent most of their budget come first.',
+    response: paged('keys', KEY),
+  })
+  async list(@QueryParams(KeysQuery) query: KeysQuery): Promise<object> {
+    const all = query.order ? await this.nearestLimitFirst() : this.keys.all();
     const shown = all.slice(query.offset, query.offset + query.limit).map((key) => this.showAfresh(key));
     return page('keys', await Promise.all(shown), all.length, query);
   }
@@ -133,6 +141,19 @@ export class KeysController {
   /** A key has one subject in the audit, by whichever name it was asked for. */
   private entry(caller: Caller, action: string, name: string, details?: object): Write {
     return this.audit.entry(caller, action, this.keys.named(name).id, details);
+  }
+
+  /** Keys without a budget follow, and then revoked ones. */
+  private async nearestLimitFirst(): Promise<Key[]> {
+    const ranked = this.keys.all().map(async (key) => {
+      const { caller, revokedAt } = key;
+      if (revokedAt !== null) return { key, share: -2 };
+      await this.budgets.refresh(caller);
+      const standing = this.budgets.standing(caller);
+      if (!standing || !caller.budget) return { key, share: -1 };
+      return { key, share: caller.budget.usd > 0 ? toUsd(standing.spent) / caller.budget.usd : 1 };
+    });
+    return (await Promise.all(ranked)).sort((a, b) => b.share - a.share).map(({ key }) => key);
   }
 
   private async showAfresh(key: Key): Promise<object> {

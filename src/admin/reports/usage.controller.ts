@@ -6,14 +6,16 @@ import { DAY_MS, dayOf } from '../../common/calendar.js';
 import { invalidParams } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
 import { formatUsd, toUsd } from '../../common/money.js';
-import { list, oneOf, Optional, text } from '../../common/validation.js';
+import { integer as wholeNumber, list, oneOf, Optional, text } from '../../common/validation.js';
+import { Unquoted } from '../../config/fields.js';
 import { type GroupedTotal, Ledger, type SpendDimension, type SpendTotal } from '../../spend/ledger.js';
 import { AdminController } from '../http/admin-controller.js';
 import { Documented } from '../http/documented.js';
 import { QueryParams } from '../http/input.js';
 import { page, PageQuery } from '../http/paging.js';
 import { date } from '../http/rules.js';
-import { described, integer, number, paged, shape, string } from '../http/schemas.js';
+import { arrayOf, described, integer, number, paged, shape, string } from '../http/schemas.js';
+import { RECENT_CALLS, TaskCosts } from './task-costs.js';
 
 const GROUPS = ['day', 'key', 'provider', 'model'] as const;
 type Group = (typeof GROUPS)[number];
@@ -33,6 +35,19 @@ class UsageQuery extends PageQuery {
   @Optional(oneOf(['json', 'csv'])) format = 'json';
 }
 
+class TaskCostQuery {
+  @Transform(({ value }) => String(value).split(',')) @Optional(list(1, 100, text(100))) ids?: string[];
+  @Unquoted() @Optional(wholeNumber(1, 100)) limit = 100;
+}
+
+const TASK_COST = shape({
+  id: string,
+  owner: string,
+  cost: described(number, 'In USD, without the calls at an unknown price.'),
+  calls: integer,
+  unpricedCalls: integer,
+});
+
 const COUNTS = {
   requests: integer,
   inputTokens: integer,
@@ -45,7 +60,22 @@ const LINE = shape(AMOUNTS, { day: { ...string, format: 'date' }, key: string, p
 
 @AdminController({ id: 'usage', name: 'Usage', description: 'Spend and tokens by key, provider, model and day.' })
 export class UsageController {
-  constructor(private readonly ledger: Ledger) {}
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly costs: TaskCosts,
+  ) {}
+
+  @Get('tasks')
+  @Documented({
+    summary: 'List what tasks have cost, the dearest first',
+    description:
+      `Of the tasks in \`ids\`, or else of those behind the latest ${RECENT_CALLS} billed calls. ` +
+      'A task with no billed call is left out.',
+    response: shape({ tasks: arrayOf(TASK_COST) }),
+  })
+  async byTask(@QueryParams(TaskCostQuery) { ids, limit }: TaskCostQuery): Promise<object> {
+    return { tasks: await this.costs.dearest(ids, limit) };
+  }
 
   @Get()
   @Documented({
