@@ -37,7 +37,7 @@ export async function scrape(url: string) {
 /** An OTLP collector on loopback. */
 export async function startCollector() {
   const posts: { path?: string; headers: any; body: Buffer }[] = [];
-  const { url } = await listen((request, response) => {
+  const { server, url } = await listen((request, response) => {
     void buffer(request).then((body) => {
       posts.push({ path: request.url, headers: request.headers, body });
       response.end();
