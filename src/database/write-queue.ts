@@ -4,6 +4,10 @@ import { type BatchWriter, StorageUnavailable, type Write, WriteConflict } from 
 const BATCH_SIZE = 2 ** 20;
 const QUEUE_SIZE = 256 * 2 ** 20;
 
+/** A conflict has the rest of its batch run again. After a few, the batch goes in groups, which keeps the work linear. */
+const MOST_RERUNS = 3;
+const GROUP_SIZE = 32;
+
 interface Operation {
   writes: readonly Write[];
   /** In bytes. */
@@ -71,18 +75,24 @@ export class WriteQueue {
   /** Gives the errors of the operations that failed. */
   private async commitBatch(batch: Operation[]): Promise<Map<Operation, unknown>> {
     try {
-      return await this.commitAllThatHold(batch);
+      return (await this.commitAllThatHold(batch)) ?? (await this.commitInGroups(batch, GROUP_SIZE));
     } catch (error) {
       if (error instanceof StorageUnavailable || batch.length === 1)
         return new Map(batch.map((operation) => [operation, error]));
       // The database did not say which operation was bad, so each is tried alone.
-      const failures = [];
-      for (const operation of batch) failures.push(...(await this.commitBatch([operation])));
-      return new Map(failures);
+      return this.commitInGroups(batch, 1);
     }
   }
 
-  private async commitAllThatHold(batch: Operation[]): Promise<Map<Operation, WriteConflict>> {
+  private async commitInGroups(batch: Operation[], size: number): Promise<Map<Operation, unknown>> {
+    const failures = [];
+    for (let start = 0; start < batch.length; start += size)
+      failures.push(...(await this.commitBatch(batch.slice(start, start + size))));
+    return new Map(failures);
+  }
+
+  /** Undefined, with nothing committed, if there are too many conflicts for a batch of this size. */
+  private async commitAllThatHold(batch: Operation[]): Promise<Map<Operation, WriteConflict> | undefined> {
     const conflicts = new Map<Operation, WriteConflict>();
     for (const rest = [...batch]; rest.length > 0;) {
       try {
@@ -93,6 +103,7 @@ export class WriteQueue {
       } catch (error) {
         if (!(error instanceof WriteConflict)) throw error;
         for (const loser of rest.splice(error.operation, 1)) conflicts.set(loser, error);
+        if (conflicts.size > MOST_RERUNS && batch.length > GROUP_SIZE) return undefined;
       }
     }
     return conflicts;

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
-import { describe, expect, it } from '@jest/globals';
+import { describe, expect, it, jest } from '@jest/globals';
 import { DataSource } from 'typeorm';
 import { Database } from '../../src/database/database.js';
 import { sqliteOptions } from '../../src/database/sqlite/driver.js';
 import { defineWrite, StorageUnavailable, WriteConflict } from '../../src/database/write.js';
 import { ENTITIES } from '../../src/entities.js';
 import { complete } from '../../src/index.js';
+import { billedFor } from '../routing/helpers.js';
 import { answerOf, say } from '../support/agent.js';
 import { cleanUp, startWithProvider, temporaryFolder } from '../support/signalbox.js';
 import { databaseIn, onSqlite, query } from '../support/sql.js';
@@ -43,6 +44,18 @@ describe('a group of writes', () => {
     expect(await names()).toEqual(['a', 'b', 'c']);
   });
 
+  it('takes work in proportion to its size when it is full of conflicts', async () => {
+    const { database, names } = await openDatabase();
+    const commit = jest.spyOn((database as any).connections.writer, 'commit');
+    const operations = times(400, (index) => [insert(`with ${index}`), claim(`claim ${index >> 2}`)]);
+    const results = await Promise.allSettled(operations.map((writes) => database.commit(writes)));
+    expect(results.map((result: any) => result.reason instanceof WriteConflict)).toEqual(
+      times(400, (index) => index % 4 > 0),
+    );
+    expect(await names()).toHaveLength(200);
+    expect(commit.mock.calls.flat(2).length).toBeLessThan(400 * 32);
+  });
+
   it('is flushed by a shutdown, after which writes are refused', async () => {
     const { database, names } = await openDatabase();
     const committed = database.commit([insert('a')]);
@@ -59,13 +72,15 @@ describe('a group of writes', () => {
   });
 
   it('stores 200 parallel sends, of which a tenth fail upstream', async () => {
-    const { agent } = await startWithProvider(({ prompt }) =>
+    const { agent, provider, folder } = await startWithProvider(({ prompt }) =>
       prompt.endsWith('0') ? { error: { status: 400, message: 'Bad parameter' } } : { text: prompt },
     );
     const tasks = await Promise.all(times(200, (index) => agent.send(`${index}`)));
     expect(tasks.map(answerOf)).toEqual(times(200, (index) => (index % 10 ? `${index}` : '')));
     expect((await agent.result('ListTasks', {})).totalSize).toBe(200);
     expect((await agent.result('ListTasks', { status: 'TASK_STATE_COMPLETED' })).totalSize).toBe(180);
+    const [ledger] = await query(folder, 'SELECT COUNT(*) AS calls, SUM(cost) / 1e6 AS cost FROM ledger');
+    expect([provider.callCount, +ledger.calls, +ledger.cost]).toEqual([200, 180, billedFor(provider.calls)]);
   });
 });
 
