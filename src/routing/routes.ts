@@ -6,6 +6,7 @@ import { ComboSettings } from '../config/routing-settings.js';
 import { ProviderRegistry } from '../providers/provider-registry.js';
 import { type Entry, RoutingEntries } from '../providers/routing-entries.js';
 import type { Target } from '../providers/target.js';
+import { allowedOn } from './allowed-targets.js';
 import type { RouteOptions } from './route-options.js';
 import type { Route } from './route.js';
 
@@ -49,20 +50,31 @@ export class Routes {
   resolve({ model = 'auto', combo }: RouteOptions, caller: Caller): Route {
     if (combo !== undefined) {
       const route = this.combos.get(combo);
-      if (!route) throw unknown('combo', combo, [...this.combos.keys()]);
+      if (!route) throw unknown('combo', combo, this.combosFor(caller));
       if (model === 'auto' || model === combo) return route;
       const targets = route.targets.filter((target) => target.id === model || target.model === model);
-      if (targets.length === 0) throw unknown('model', model, route.targets.map(idOf));
+      if (targets.length === 0) throw unknown('model', model, allowedIds(route, caller));
       return { comboId: combo, strategy: 'priority', preset: route.preset, targets };
     }
-    if (model === 'auto')
-      return this.scored(caller.models ? this.autoTargetsOf(caller.models) : this.providers.autoTargets);
+    if (model === 'auto') return this.autoRouteFor(caller);
     const route = this.combos.get(model);
     if (route) return route;
     const target = this.providers.target(model);
     const targets = target ? [target] : this.providers.offering(model);
     if (targets.length > 0) return this.scored(targets);
-    throw unknown('model', model, ['auto', ...this.combos.keys(), ...this.providers.autoTargets.map(idOf)]);
+    throw unknown('model', model, [
+      'auto',
+      ...this.combosFor(caller),
+      ...allowedIds(this.autoRouteFor(caller), caller),
+    ]);
+  }
+
+  private autoRouteFor({ models }: Caller): Route {
+    return this.scored(models ? this.autoTargetsOf(models) : this.providers.autoTargets);
+  }
+
+  private combosFor(caller: Caller): string[] {
+    return [...this.combos].filter(([, route]) => allowedIds(route, caller).length > 0).map(([id]) => id);
   }
 
   /** A caller's own list may name models that `auto` would not otherwise choose. */
@@ -105,6 +117,10 @@ export class Routes {
 
 function idOf({ id }: Target): string {
   return id;
+}
+
+function allowedIds(route: Route, caller: Caller): string[] {
+  return route.targets.filter(allowedOn(route, caller) ?? (() => true)).map(idOf);
 }
 
 function someOf(names: string[]): string {

@@ -93,7 +93,10 @@ test('only the allowed models are called, whatever names them and whatever fails
   const { url } = await startSignalbox({
     settings: {
       providers: [providerSettings('a', a, { models: [{ id: 'dear', price: PRICE }] }), providerSettings('b', b)],
-      combos: [{ id: 'both', targets: ['a/dear', 'b/m'] }],
+      combos: [
+        { id: 'both', targets: ['a/dear', 'b/m'] },
+        { id: 'barred', targets: ['a/dear'] },
+      ],
       keys: ['b/m', 'b/*', 'm', 'both'].map((name, index) => ({
         id: `k${index}`,
         secret: `secret-for-${name}`,
@@ -107,6 +110,12 @@ test('only the allowed models are called, whatever names them and whatever fails
       expect((await caller.send('hello', options)).metadata.route.provider).toBe('b');
     for (const model of ['a/dear', 'dear'])
       expect((await caller.call('SendMessage', say('hello', { model }))).status).toBe(403);
+    for (const [options, names] of [
+      [{ model: 'none' }, '(auto, both, b/m)'],
+      [{ model: 'none', combo: 'both' }, '(b/m)'],
+      [{ combo: 'none' }, '(both)'],
+    ] as const)
+      expect((await caller.call('SendMessage', say('hello', options))).error.message).toContain(names);
   }
   b.script = () => ({ error: { status: 503 } });
   expect((await new Agent(url, 'secret-for-m').send('hello', { combo: 'both' })).status.state).toBe(
