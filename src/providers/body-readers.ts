@@ -1,5 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceParser, type ParseError } from 'eventsource-parser';
+import { ByteCollector } from '../common/byte-collector.js';
 import type { ProviderFailure, ResponseHeaders, Usage } from './adapter.js';
 import { httpFailure, unavailable } from './failures.js';
 import { FramePattern } from './frame-pattern.js';
@@ -76,15 +77,13 @@ export class EventStreamReader implements BodyReader {
 }
 
 abstract class BufferingReader implements BodyReader {
-  private readonly chunks: Buffer[] = [];
-  private size = 0;
+  private readonly body = new ByteCollector();
 
   constructor(private readonly limit: number) {}
 
   write(chunk: Buffer): void {
-    this.chunks.push(chunk);
-    this.size += chunk.length;
-    if (this.size > this.limit) this.overflow();
+    this.body.add(chunk);
+    if (this.body.size > this.limit) this.overflow();
   }
 
   abstract end(complete: boolean): void;
@@ -92,7 +91,7 @@ abstract class BufferingReader implements BodyReader {
   protected abstract overflow(): void;
 
   protected text(): string {
-    return Buffer.concat(this.chunks, this.size).toString();
+    return this.body.take().toString();
   }
 }
 

@@ -1,4 +1,5 @@
 import { type Dispatcher, errors } from 'undici';
+import { appendText } from '../common/append-text.js';
 import type { CallListener, FinishReason, ProviderCall, ProviderFailure, ResponseHeaders } from './adapter.js';
 import {
   type BodyReader,
@@ -87,8 +88,8 @@ export class Exchange implements Dispatcher.DispatchHandler, ProviderCall, Readi
   accept(reading: Reading): void {
     if (!this.listener) return;
     if (this.whole) {
-      this.whole.text += reading.text ?? '';
-      this.whole.reasoning += reading.reasoning ?? '';
+      this.whole.text = appendText(this.whole.text, reading.text ?? '');
+      this.whole.reasoning = appendText(this.whole.reasoning, reading.reasoning ?? '');
       this.whole.usage = reading.usage ?? this.whole.usage;
       if (this.whole.text.length + this.whole.reasoning.length > MAX_ANSWER_SIZE) this.fail(TOO_LARGE);
     } else {

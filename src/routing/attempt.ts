@@ -1,3 +1,4 @@
+import { appendText } from '../common/append-text.js';
 import { fromUsd, type Money } from '../common/money.js';
 import type { RoutingSettings } from '../config/routing-settings.js';
 import type {
@@ -127,7 +128,7 @@ export class Attempt implements CallListener {
     if (this.unsent.length === 0 || this.ended) return;
     const text = this.unsent.join('');
     this.unsent.length = 0;
-    this.text += text;
+    this.text = appendText(this.text, text);
     try {
       this.plan.onText?.(text, last);
     } catch (error) {

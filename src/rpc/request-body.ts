@@ -1,8 +1,13 @@
 import type { IncomingMessage } from 'node:http';
+import { ByteCollector } from '../common/byte-collector.js';
 import { messageOf, RequestError } from '../common/errors.js';
 import { MAX_NESTING, nestsTooDeep } from '../common/json.js';
+import { Uploads } from './uploads.js';
 
 export const MAX_BODY_BYTES = 8 * 2 ** 20;
+
+/** A connection's own buffers are as large. */
+const SMALL_BODY_BYTES = 2 ** 16;
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -24,18 +29,34 @@ function bytesOf(body: unknown): Buffer {
 
 function readBytes(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const refuse = () => {
-      reject(new RequestError('too_large', `Invalid request: the body is over ${MAX_BODY_BYTES / 2 ** 20} MB`));
+    if (Number(request.headers['content-length']) > MAX_BODY_BYTES) return reject(tooLarge());
+    // The caller may have left while its key was being checked.
+    if (request.destroyed) return reject(cutOff());
+    let body: ByteCollector | undefined = new ByteCollector();
+    let uploads: Uploads | undefined;
+    const refuse = (error: RequestError) => {
+      body = undefined;
+      uploads?.ended(refuse);
+      reject(error);
     };
-    if (Number(request.headers['content-length']) > MAX_BODY_BYTES) return refuse();
-    const chunks: Buffer[] = [];
-    let size = 0;
     request.on('data', (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= MAX_BODY_BYTES) chunks.push(chunk);
-      else if (chunks.splice(0).length > 0) refuse();
+      if (!body) return;
+      if (body.size + chunk.length > MAX_BODY_BYTES) return refuse(tooLarge());
+      body.add(chunk);
+      if (body.size > SMALL_BODY_BYTES) (uploads ??= Uploads.of(request)).grew(refuse, body.size);
     });
-    request.on('end', () => resolve(Buffer.concat(chunks.splice(0))));
-    request.on('error', () => reject(new RequestError('invalid_request', 'Invalid request: the body was cut off')));
+    request.on('end', () => {
+      uploads?.ended(refuse);
+      if (body) resolve(body.take());
+    });
+    request.on('error', () => refuse(cutOff()));
   });
+}
+
+function tooLarge(): RequestError {
+  return new RequestError('too_large', `Invalid request: the body is over ${MAX_BODY_BYTES / 2 ** 20} MB`);
+}
+
+function cutOff(): RequestError {
+  return new RequestError('invalid_request', 'Invalid request: the body was cut off');
 }

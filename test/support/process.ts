@@ -10,9 +10,16 @@ import { databaseIn, query } from './sql.js';
 
 const MAIN = fileURLToPath(new URL('../../dist/src/main.js', import.meta.url));
 
-/** The built command, with only the given variables, so that no real key reaches it. */
-export function runCommand(args: string[], env: Record<string, string | undefined>, cwd = temporaryFolder()) {
-  const child = spawn(process.execPath, [MAIN, ...args], { cwd, env });
+/** The built command, with only the given variables, so that no real key reaches it. `shell` runs it as `"$@"`. */
+export function runCommand(
+  args: string[],
+  env: Record<string, string | undefined>,
+  cwd = temporaryFolder(),
+  shell?: string,
+) {
+  const child = shell
+    ? spawn('/bin/sh', ['-c', shell, 'sh', process.execPath, MAIN, ...args], { cwd, env })
+    : spawn(process.execPath, [MAIN, ...args], { cwd, env });
   const run = {
     child,
     output: '',
@@ -37,12 +44,16 @@ export function runCommand(args: string[], env: Record<string, string | undefine
 }
 
 /** `signalbox serve` in a process of its own, which a test can kill. Skills go in `settings.skills`. */
-export async function spawnSignalbox({ settings, env, folder = temporaryFolder() }: Omit<Setup, 'skills'> = {}) {
+export async function spawnSignalbox(
+  { settings, env, folder = temporaryFolder() }: Omit<Setup, 'skills'> = {},
+  shell?: string,
+) {
   writeFileSync(join(folder, 'signalbox.yaml'), JSON.stringify(withTestDefaults(settings)));
   const run = runCommand(
     ['serve'],
     environment(folder, { LOG_LEVEL: 'info', ...(await databaseIn(folder)), ...env }),
     folder,
+    shell,
   );
   const url = (await run.printed(/listening on (http[^\s"]+)/))[1]!;
   /** Kills the only server. On PostgreSQL the test is spared the wait for its lease to run out. */

@@ -2,12 +2,15 @@ import type { IncomingHttpHeaders } from 'node:http';
 import {
   Metadata,
   type sendUnaryData,
+  type ServerInterceptingCall,
+  type ServerInterceptingCallInterface,
   type ServerUnaryCall,
   type ServerWritableStream,
   type StatusObject,
 } from '@grpc/grpc-js';
-import { BehaviorSubject, filter, from, map, NEVER, switchMap, takeUntil, timer } from 'rxjs';
+import { BehaviorSubject, defer, filter, map, NEVER, of, switchMap, takeUntil, timer } from 'rxjs';
 import type { Authenticator } from '../../auth/authenticator.js';
+import type { Caller } from '../../auth/caller.js';
 import { messageOf, RequestError } from '../../common/errors.js';
 import { MAX_NESTING, nestsTooDeep } from '../../common/json.js';
 import { requestedVersion } from '../../common/protocol-version.js';
@@ -15,24 +18,41 @@ import { requestIdOf } from '../../common/request-id.js';
 import type { Config } from '../../config/config.js';
 import type { StreamCall, UnaryCall } from '../call.js';
 import type { Operations } from '../operations.js';
+import { Admission } from './admission.js';
 import type { GrpcMethod } from './service.js';
 
 type Unary = ServerUnaryCall<Buffer, Buffer>;
 type Stream = ServerWritableStream<Buffer, Buffer>;
 
-/** Answers gRPC calls. It is given their bytes, so that nothing is parsed for a caller without a key. */
+/** Answers gRPC calls. It is given their bytes, so that bad ones get an error of ours. */
 export class GrpcHandler {
+  private readonly admission = new Admission();
+  private readonly callers = new WeakMap<Metadata, Caller>();
+
   constructor(
     private readonly authenticator: Authenticator,
     private readonly operations: Operations,
     private readonly config: Config,
   ) {}
 
+  /** Runs ahead of `unary` and `stream`, when only the call's headers have come. */
+  admit(method: GrpcMethod, call: ServerInterceptingCallInterface): ServerInterceptingCall {
+    return this.admission.intercept(
+      call,
+      async (metadata) => {
+        const caller = await this.authenticator.authenticate(headersOf(call, metadata));
+        this.callers.set(metadata, caller);
+        return caller;
+      },
+      (error, metadata) => this.failure(method, error, headersOf(call, metadata)),
+    );
+  }
+
   /** Never rejects. */
   async unary(method: GrpcMethod, exchange: Unary, reply: sendUnaryData<Buffer>): Promise<void> {
-    const given = headersOf(exchange);
+    const given = headersOf(exchange, exchange.metadata);
     try {
-      const { caller, call, context, headers } = await this.begin(method, exchange, given);
+      const { caller, call, context, headers } = this.begin(method, exchange, given);
       const response = serialize(method, await this.operations.run(caller, call as UnaryCall, context));
       exchange.sendMetadata(headers);
       reply(null, response);
@@ -42,7 +62,7 @@ export class GrpcHandler {
   }
 
   stream(method: GrpcMethod, exchange: Stream): void {
-    const given = headersOf(exchange);
+    const given = headersOf(exchange, exchange.metadata);
     const paused = new BehaviorSubject(false);
     const stalled = paused.pipe(
       switchMap((full) => (full ? timer(this.config.streams.stallTimeout) : NEVER)),
@@ -50,7 +70,7 @@ export class GrpcHandler {
         throw new RequestError('unavailable', 'The stream was dropped because it was not being read');
       }),
     );
-    const subscription = from(this.begin(method, exchange, given))
+    const subscription = defer(() => of(this.begin(method, exchange, given)))
       .pipe(
         switchMap(({ caller, call, context, headers }) => {
           exchange.sendMetadata(headers);
@@ -79,8 +99,8 @@ export class GrpcHandler {
     return status;
   }
 
-  private async begin(method: GrpcMethod, exchange: Unary | Stream, given: IncomingHttpHeaders) {
-    const caller = await this.authenticator.authenticate(given);
+  private begin(method: GrpcMethod, exchange: Unary | Stream, given: IncomingHttpHeaders) {
+    const caller = this.callers.get(exchange.metadata) as Caller;
     const context = this.operations.begin(requestedVersion({ headers: given }), given);
     // The extended card builds its HTTP addresses from this.
     context.host = exchange.getHost().replace(/(:\d+)?$/, `:${this.config.port}`);
@@ -93,11 +113,9 @@ export class GrpcHandler {
   }
 }
 
-function headersOf(exchange: Unary | Stream): IncomingHttpHeaders {
-  const entries = Object.entries(exchange.metadata.toJSON()).map(
-    ([name, values]) => [name, values.join(', ')] as const,
-  );
-  return { ...Object.fromEntries(entries), host: exchange.getHost() };
+function headersOf(call: Pick<Unary, 'getHost'>, metadata: Metadata): IncomingHttpHeaders {
+  const entries = Object.entries(metadata.toJSON()).map(([name, values]) => [name, values.join(', ')] as const);
+  return { ...Object.fromEntries(entries), host: call.getHost() };
 }
 
 /** By way of JSON text, so that the limit on nesting holds and no NaN reaches a decoder. */

@@ -10,6 +10,7 @@ import { MAX_BODY_BYTES } from '../request-body.js';
 import { GrpcHandler } from './grpc-handler.js';
 import { methodsV03 } from './service-v03.js';
 import { methodsV1 } from './service-v1.js';
+import type { GrpcMethod } from './service.js';
 
 const asIs = (bytes: Buffer) => bytes;
 
@@ -18,14 +19,16 @@ export class GrpcServer {
   private readonly server: Server;
 
   constructor(authenticator: Authenticator, operations: Operations, config: Config) {
+    const handler = new GrpcHandler(authenticator, operations, config);
+    const methods = new Map([...methodsV1, ...methodsV03].map((method) => [method.definition.path, method]));
     this.server = new Server({
+      interceptors: [({ path }, call) => handler.admit(methods.get(path) as GrpcMethod, call)],
       'grpc.max_receive_message_length': MAX_BODY_BYTES,
       'grpc.keepalive_time_ms': config.streams.heartbeat,
       'grpc.keepalive_timeout_ms': config.streams.stallTimeout,
       'grpc.enable_channelz': 0,
     });
-    const handler = new GrpcHandler(authenticator, operations, config);
-    for (const method of [...methodsV1, ...methodsV03]) {
+    for (const method of methods.values()) {
       const { path, responseStream } = method.definition;
       const stream: handleServerStreamingCall<Buffer, Buffer> = (call) => handler.stream(method, call);
       const unary: handleUnaryCall<Buffer, Buffer> = (call, reply) => void handler.unary(method, call, reply);
