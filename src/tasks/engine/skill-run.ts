@@ -11,7 +11,7 @@ import type { ChunkOptions, RelatedTask, SkillContext } from '../../skills/skill
 import type { Trail } from '../../telemetry/trail.js';
 import type { RelatedTasks } from '../store/related-tasks.js';
 import { historyOf, metadataOf, requestMetadataOf } from '../task.js';
-import { MAX_TASK_SIZE, type StatusDetails, type TaskJournal } from './task-journal.js';
+import type { StatusDetails, TaskJournal } from './task-journal.js';
 
 /** Runs child tasks. */
 export interface Family {
@@ -40,6 +40,9 @@ export interface RunSettings {
   fail: (reason: string) => void;
 }
 
+/** Of the event loop. */
+const MOST_DROPPED_IN_A_TURN = 100_000;
+
 const NO_TASKS = Promise.resolve(Object.freeze([]));
 
 /** One run of a skill: turns what the skill does into events in the task's journal. */
@@ -54,6 +57,7 @@ export class SkillRun implements SkillContext {
   endedAs: string | undefined;
 
   private activeAt = Date.now();
+  private droppedInTurn = 0;
   private unstoredMetadata: JsonObject | undefined;
   /** Made on demand: most runs never need one, and it costs more than the rest of the run's set-up. */
   private controller: AbortController | undefined;
@@ -220,9 +224,17 @@ export class SkillRun implements SkillContext {
   }
 
   private admitOutput(): boolean {
-    if (!this.aborted && this.journal.full) this.settings.fail(`The task grew past ${MAX_TASK_SIZE / 2 ** 20} MB`);
+    const limit = !this.aborted && this.journal.limitPassed;
+    if (limit) this.settings.fail(`The task grew past ${limit}`);
     this.activeAt = Date.now();
+    if (this.aborted) this.dropOutput();
     return !this.aborted;
+  }
+
+  /** Late output is harmless, unless it comes from a loop that never yields. Only a throw can end that. */
+  private dropOutput(): void {
+    if (this.droppedInTurn++ === 0) setImmediate(() => (this.droppedInTurn = 0));
+    if (this.droppedInTurn > MOST_DROPPED_IN_A_TURN) throw new Error('The task is over, and takes no more output');
   }
 
   private takeMetadata(): JsonObject | undefined {

@@ -16,7 +16,7 @@ import { parentIdOf, type TaskInput } from '../task-event.js';
 import { isActive, isTerminal } from '../task-state.js';
 import { requestMetadataOf } from '../task.js';
 import { OpenTasks } from './open-tasks.js';
-import { MAX_TASK_SIZE, type TaskJournal } from './task-journal.js';
+import type { TaskJournal } from './task-journal.js';
 import { placeOfOrder } from './task-order.js';
 import { TaskRecovery } from './task-recovery.js';
 import { TaskRunner, type Turn } from './task-runner.js';
@@ -148,7 +148,7 @@ export class TaskIntake {
       if (earlier !== -1) return { journal, index: earlier, repeated: true };
       throw new RequestError('unsupported_operation', `Task ${id} is ${journal.state} and takes no more messages`);
     }
-    if (journal.full) throw new RequestError('too_large', `Task ${id} has grown past ${MAX_TASK_SIZE / 2 ** 20} MB`);
+    if (journal.limitPassed) throw new RequestError('too_large', `Task ${id} has grown past ${journal.limitPassed}`);
 
     const metadata = { ...requestMetadataOf(journal.events), ...request.metadata };
     const turn = this.check(this.skills.ofTask(skill) ?? this.skills.get(skill), caller, request, metadata, blocking);

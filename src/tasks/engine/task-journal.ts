@@ -8,7 +8,10 @@ import { canMove, isTerminal, type TaskState } from '../task-state.js';
 import { foldTask, type Task, type TaskRecord } from '../task.js';
 
 /** In characters, input and output together. It also bounds what an open task holds in memory. */
-export const MAX_TASK_SIZE = 64 * 2 ** 20;
+const MAX_TASK_SIZE = 64 * 2 ** 20;
+
+/** In memory, a small event takes many times its size. */
+const MAX_EVENTS = 100_000;
 
 /** A text event stops growing here, which keeps the cost of a chunk flat. */
 const TEXT_EVENT_SIZE = 16_384;
@@ -107,8 +110,10 @@ export class TaskJournal {
     return !this.runsHere && !isTerminal(this.state);
   }
 
-  get full(): boolean {
-    return this.size > MAX_TASK_SIZE;
+  /** The limit that the task has grown past, if any. */
+  get limitPassed(): string | undefined {
+    if (this.size > MAX_TASK_SIZE) return `${MAX_TASK_SIZE / 2 ** 20} MB`;
+    return this.events.length > MAX_EVENTS ? `${MAX_EVENTS.toLocaleString('en')} events` : undefined;
   }
 
   snapshot(count = this.visible): Task {
