@@ -4,6 +4,7 @@ import { DAY_MS, dayOf } from '../common/calendar.js';
 import { Config } from '../config/config.js';
 import { ProviderSettings } from '../config/provider-settings.js';
 import { Secrets } from '../config/secrets.js';
+import { ClockWatch } from '../telemetry/clock-watch.js';
 import { Log } from '../telemetry/log.js';
 import type { QuotaUnit } from './health/quota.js';
 import { ModelLister } from './model-lister.js';
@@ -38,7 +39,9 @@ export class ProviderRegistry implements OnModuleDestroy {
     private readonly secrets: Secrets,
     private readonly log: Log,
     stored: RoutingEntries,
+    clock: ClockWatch,
   ) {
+    clock.setBack.subscribe((by) => this.entries.forEach(({ provider }) => provider.followClockBack(by)));
     for (const entry of stored.asLoaded('provider', ProviderSettings, config.providers)) this.put(entry);
   }
 

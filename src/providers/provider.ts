@@ -136,6 +136,14 @@ export class Provider {
     }
   }
 
+  /** Pauses and quotas end at a time of day, so they would otherwise last longer by as much as the clock went back. */
+  followClockBack(by: number): void {
+    this.reset();
+    this.quota.resetSooner(by);
+    for (const target of [...this.targets.values(), ...this.onDemand.values()])
+      for (const { quota } of target.keys) quota.resetSooner(by);
+  }
+
   /** A model that it is known to have. */
   offer(model: string): Target | undefined {
     return this.targets.get(model) ?? (this.listed?.has(model) ? this.demand(model) : undefined);

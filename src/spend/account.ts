@@ -90,8 +90,12 @@ export class CallerAccount implements Account {
     return { limit: fromUsd(usd), spent: this.spent[per], held: this.held + this.heldElsewhere, resetAt };
   }
 
-  /** Never backwards, so a clock that is set back gives no money back. */
+  /** A clock that is set back gives no money back. If it was days ahead, the window ends by the corrected calendar. */
   private rollTo(day: number): void {
+    if (day < this.day - 1) {
+      this.day = day;
+      this.nextMonth = firstDayOfMonth(day, 1);
+    }
     if (day <= this.day) return;
     this.day = day;
     this.spent.day = 0n;

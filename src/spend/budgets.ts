@@ -33,9 +33,11 @@ export class Budgets implements OnModuleInit {
   async onModuleInit(): Promise<void> {
     await this.chargeOrphans();
     if (this.cluster.shared) return;
-    const totals = await this.ledger.totals(['day', 'owner'], firstDayOfMonth(dayOf(Date.now())));
+    const today = dayOf(Date.now());
+    const totals = await this.ledger.totals(['day', 'owner'], firstDayOfMonth(today));
+    // A day that is yet to come, from a clock that was ahead, must not renew the budget.
     for (const { day, owner, cost } of totals.sort((a, b) => a.day - b.day))
-      this.accountOf(owner).charge(cost, day * DAY_MS);
+      this.accountOf(owner).charge(cost, Math.min(day, today) * DAY_MS);
   }
 
   /** Takes in what the caller has spent and holds on other nodes. Undefined if there is nothing to wait for. */

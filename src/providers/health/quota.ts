@@ -39,6 +39,10 @@ export abstract class Quota {
     return share;
   }
 
+  resetSooner(by: number): void {
+    for (const window of this.windows) window.resetAt -= by;
+  }
+
   protected use(requests: number, tokens: number): void {
     for (const window of this.windows) window.remaining -= window.unit === 'tokens' ? tokens : requests;
   }
@@ -98,6 +102,13 @@ export class ConfiguredQuota extends Quota {
 
   override readings(now: number): QuotaReading[] {
     return this.periods.map(({ window, daily }) => (window.resetAt > now ? window : renewed(window, daily, now)));
+  }
+
+  /** A day still ends at the next midnight. */
+  override resetSooner(by: number): void {
+    const midnight = (dayOf(Date.now()) + 1) * DAY_MS;
+    for (const { window, daily } of this.periods)
+      window.resetAt = daily ? Math.min(window.resetAt, midnight) : window.resetAt - by;
   }
 
   /** With `dailyOnly`, counts calls that were made earlier today. */
