@@ -46,6 +46,8 @@ export async function openSqlite(path: string, options: DataSourceOptions): Prom
       WRITER_PRAGMAS.map((pragma) => `PRAGMA ${pragma}`),
     );
     await migrate(source);
+    // SQLite opens a read-only file without a word.
+    await source.query('DELETE FROM settings WHERE 0');
     const writer = await SqliteBatchWriter.open(source);
     opened.push(() => writer.close());
     const reader = await connect(options, ['PRAGMA query_only = ON', 'PRAGMA busy_timeout = 2000']);
