@@ -1,4 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
+import { post, toolCall } from '../mcp/helpers.js';
 import { answerOf, say, statusTextOf } from '../support/agent.js';
 import { PRICE, startSignalbox } from '../support/signalbox.js';
 import { gate } from '../support/waiting.js';
@@ -98,16 +99,23 @@ describe('the breaker', () => {
 
   it('opens for every entry point, and lets one probe through after the pause', async () => {
     const pass = movableClock();
-    const { agent, send, routesOf, a, b } = await startRouter({ a: refuses(500), b: answers }, { settings });
+    const { url, agent, send, routesOf, a, b } = await startRouter({ a: refuses(500), b: answers }, { settings });
+    const rest = () => ({
+      method: 'POST',
+      body: JSON.stringify(say('hi', { combo: 'all' })),
+      headers: { 'a2a-version': '1.0' },
+    });
     const entryPoints = [
       () => send(),
+      async () => (await agent.fetch('/a2a/rest/message:send', rest())).json(),
+      async () => (await post(url, toolCall(1, 'smart-routing', { message: 'hi', combo: 'all' }))).json(),
       () => agent.result('message/send', omniRoute),
       () => agent.result('message/send', v03()),
       async () => (await agent.stream('message/stream', omniRoute)).all(),
       async () => (await agent.stream('SendStreamingMessage', say('hi', { combo: 'all' }))).all(),
     ];
     for (let round = 0; round < 10; round++) for (const enter of entryPoints) await enter();
-    expect([a.callCount, b.callCount]).toEqual([3, 50]);
+    expect([a.callCount, b.callCount]).toEqual([3, 70]);
     const health = await agent.send('status', { skill: 'health-report' });
     expect(health.metadata.degradedProviders).toMatchObject([{ provider: 'a', state: 'OPEN', failures: 3 }]);
 
@@ -115,7 +123,7 @@ describe('the breaker', () => {
     const probe = gate();
     a.script = () => probe.opened.then(() => ({ text: 'back' }));
     const tasks = Promise.all(times(10, () => send()));
-    await Promise.all([a.waitForCalls(4), b.waitForCalls(59)]);
+    await Promise.all([a.waitForCalls(4), b.waitForCalls(79)]);
     probe.open();
     await tasks;
     expect(a.callCount).toBe(4);

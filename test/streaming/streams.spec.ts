@@ -1,10 +1,13 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
+import { type AddressInfo, connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
 import { describe, expect, it } from '@jest/globals';
 import { complete } from '../../src/index.js';
 import { SseStreams } from '../../src/streaming/sse-streams.js';
-import { answerOf, say } from '../support/agent.js';
-import { cleanUp } from '../support/signalbox.js';
+import { Agent, answerOf, say } from '../support/agent.js';
+import { cleanUp, KEY } from '../support/signalbox.js';
 import { eventually } from '../support/waiting.js';
 import { startPuppet, stateOf, statesIn, textIn, times } from '../tasks/helpers.js';
 
@@ -94,6 +97,28 @@ describe('a stream', () => {
       if (beats((received += text)) >= 3) break;
     }
     expect(beats(received)).toBeGreaterThanOrEqual(3);
+  });
+
+  it('outlasts a proxy that closes idle connections', async () => {
+    const { url, turn } = await startPuppet({ settings: { streams: { heartbeat: '50ms' } } });
+    const proxy = createServer((socket) => {
+      const upstream = connect(Number(new URL(url).port), '127.0.0.1');
+      pipeline(
+        socket.setTimeout(600, () => socket.destroy()),
+        upstream,
+        socket,
+        () => undefined,
+      );
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    cleanUp(() => proxy.close());
+    const agent = new Agent(`http://127.0.0.1:${(proxy.address() as AddressInfo).port}`, KEY);
+    const stream = await agent.stream('SendStreamingMessage', say('think'));
+    const { finish } = await turn('think');
+    // A blocking send that begins later is silent for less long, and is cut.
+    await expect(agent.send('think too')).rejects.toThrow();
+    finish(complete());
+    expect(statesIn(await stream.all()).at(-1)).toBe('completed');
   });
 });
 
