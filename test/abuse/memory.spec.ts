@@ -36,8 +36,9 @@ it('bytes and text that come one at a time take little more memory than their si
 
 it('a server with 256 MB starts on 500,000 charges, reports them and purges them, and its budget stands', async () => {
   const settings = keyBudget(OTHER_KEY, 10, 'day');
-  const { folder, close } = await startSignalbox({ settings });
-  await close();
+  const first = await startSignalbox({ settings });
+  await first.close();
+  const { folder } = first;
   const [at, day] = [Date.now() - 2 * DAY_MS, dayOf(Date.now())];
   const upTo = (last: number) => `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${last})`;
   const charge = 'owner, provider, model, input_tokens, output_tokens, cost';

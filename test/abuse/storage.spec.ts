@@ -45,7 +45,7 @@ onSqlite(describe)('a database', () => {
     const { agent, app, provider, folder } = await startWithProvider(() =>
       answer.opened.then(() => ({ chunks: [text] })),
     );
-    const writer = (app.get(Database) as any).connections.writer.source;
+    const writer = app.get<Database, any>(Database).connections.writer.source;
     const { id } = await agent.start('hi');
     const [call] = await provider.waitForCalls(1).then(() => provider.calls);
     await writer.query(`PRAGMA ${fault}`);
