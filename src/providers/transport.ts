@@ -42,14 +42,17 @@ export class ProviderTransport implements OnApplicationShutdown {
   }
 
   private newDispatcher(origin: string): Dispatcher {
-    if (!this.proxy) return new Pool(origin, POOL_OPTIONS);
-    return new EnvHttpProxyAgent({
-      ...POOL_OPTIONS,
-      ...this.proxy,
-      // Proxies commonly tunnel only to port 443, so plain HTTP is forwarded instead.
-      proxyTunnel: false,
-      // No signal can abort a request that waits for its tunnel.
-      clientFactory: (proxy, options) => new Pool(proxy, { ...options, headersTimeout: POOL_OPTIONS.connectTimeout }),
-    });
+    return this.proxy ? throughProxy(this.proxy, POOL_OPTIONS) : new Pool(origin, POOL_OPTIONS);
   }
+}
+
+export function throughProxy(proxy: ProxySettings, options: Pool.Options & { connectTimeout: number }): Dispatcher {
+  return new EnvHttpProxyAgent({
+    ...options,
+    ...proxy,
+    // Proxies commonly tunnel only to port 443, so plain HTTP is forwarded instead.
+    proxyTunnel: false,
+    // No signal can abort a request that waits for its tunnel.
+    clientFactory: (origin, given) => new Pool(origin, { ...given, headersTimeout: options.connectTimeout }),
+  });
 }

@@ -135,6 +135,20 @@ describe('an agent that misbehaves', () => {
     expect(await chargesIn(folder)).toEqual([0.375]);
   });
 
+  it.each([
+    ['is waited for through its gateway’s 404', 'text/html', 'TASK_STATE_COMPLETED'],
+    ['fails the task with a 404 of its own', 'application/json', 'TASK_STATE_FAILED'],
+  ])('%s', async (_, type, expected) => {
+    let calls = 0;
+    const { agent } = await startWithRawAgent(async (request, response) => {
+      const { id }: any = await json(request);
+      if (++calls === 2) return response.writeHead(404, { 'content-type': type }).end('{}');
+      const task = { id: 't', status: { state: calls === 1 ? 'TASK_STATE_WORKING' : 'TASK_STATE_COMPLETED' } };
+      response.end(JSON.stringify({ jsonrpc: '2.0', id, result: calls === 1 ? { task } : task }));
+    });
+    expect((await agent.send('Hi')).status.state).toBe(expected);
+  });
+
   it('outlives the TTL, but is cancelled at its timeout', async () => {
     const tasks = { ttl: '100ms', sweepEvery: '50ms' };
     const { agent, remote, folder } = await startWithAgent(

@@ -1,6 +1,9 @@
+import { request } from 'node:http';
+import { createServer } from 'node:net';
 import { describe, expect, it } from '@jest/globals';
 import { rest } from '../admin/helpers.js';
 import { say } from '../support/agent.js';
+import { listen } from '../support/loopback.js';
 import { KEY, OTHER_KEY, startSignalbox } from '../support/signalbox.js';
 import { eventually } from '../support/waiting.js';
 import { callsOn, job, MANIFEST, REPO, startOn, startWithHub } from './helpers.js';
@@ -81,6 +84,7 @@ describe('POST /api/a2a/tasks', () => {
   it.each<[string, (response) => unknown, number, RegExp]>([
     ['refuses', (response) => response.writeHead(422).end(`{"error":"no ${HUB_TOKEN}"}`), 422, /422: no \[redacted\]$/],
     ['redirects', (response) => response.writeHead(307, { location: '/v1/tasks' }).end(), 503, /HTTP 307$/],
+    ['is behind a gateway that gives up', (response) => response.writeHead(504).end(), 504, /504.*not sent again/],
     ['gives no id', (response) => response.end('{}'), 503, /without a job id.*not sent again/],
     ['hangs up', (response) => response.destroy(), 503, /not sent again/],
     ['stalls in its reply', (response) => response.write('{'), 503, /no answer within 1000 ms.*not sent again/],
@@ -91,6 +95,44 @@ describe('POST /api/a2a/tasks', () => {
     const reply = await delegate();
     expect(reply).toMatchObject({ status, body: { error: expect.stringMatching(error) } });
     expect([(await read(reply.body.task_id)).state, hub.callsTo('POST /v1/tasks').length]).toEqual(['failed', 1]);
+  });
+
+  it.each(['an event', 'its record'])("keeps the hub's token out of a result that comes in %s", async (source) => {
+    const { hub, delegate, until } = await startWithHub({ settings: { conductor: { refresh: '50ms' } } });
+    const { conductor_task_id: id, task_id } = (await delegate()).body;
+    const manifest = { summary: `Used ${HUB_TOKEN}`, error: `Refused ${HUB_TOKEN}` };
+    if (source === 'an event') hub.end(id, 'failed', manifest);
+    else hub.jobs.set(id, { id, status: 'failed', manifest });
+    const task = await until(task_id, { state: 'failed' });
+    expect(task.metadata.conductor).toMatchObject({ summary: 'Used [redacted]', error: 'Refused [redacted]' });
+    expect(JSON.stringify(task)).not.toContain(HUB_TOKEN);
+  });
+
+  it('reaches a plain HTTP hub through a proxy that makes no tunnels', async () => {
+    const hub = await LoopbackHub.start();
+    const forwarded: string[] = [];
+    const { url: proxy } = await listen((incoming, response) => {
+      const { method, url, headers } = incoming;
+      forwarded.push(`${method} ${url}`);
+      const onward = request(hub.url + url!.replace(hub.url, ''), { method, headers, agent: false }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
+      );
+      incoming.pipe(onward.on('error', () => response.destroy()));
+    });
+    const { delegate } = await startOn(hub, { env: { HTTP_PROXY: proxy }, settings: { conductor: { timeout: '2s' } } });
+    expect((await delegate()).status).toBe(201);
+    expect(forwarded).toContain(`POST ${hub.url}/v1/tasks`);
+  });
+
+  it('gives up on a proxy that never opens its tunnel', async () => {
+    const proxy = await listen(createServer());
+    const hub = await LoopbackHub.start();
+    const env = {
+      CONDUCTOR_HUB_URL: hub.url.replace('http', 'https'),
+      HTTPS_PROXY: proxy.url,
+    };
+    const { delegate } = await startOn(hub, { env, settings: { conductor: { timeout: '200ms' } } });
+    expect((await delegate()).status).toBe(503);
   });
 
   it('answers 503 with no hub configured, where no fleet skill exists', async () => {

@@ -1,8 +1,9 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici';
+import type { Dispatcher } from 'undici';
 import type { AgentSettings } from '../../config/agent-settings.js';
 import { Config } from '../../config/config.js';
 import { MINUTE } from '../../config/fields.js';
+import { dispatcherFor } from '../connections.js';
 import type { AgentClient } from './agent-client.js';
 
 const CARD_LIFETIME = 5 * MINUTE;
@@ -32,10 +33,7 @@ export class AgentClients implements OnApplicationShutdown {
   }
 
   private async connect(agent: AgentSettings): Promise<AgentClient> {
-    const { proxy } = this.config;
-    const dispatcher = (this.dispatcher ??= proxy
-      ? new EnvHttpProxyAgent({ ...CONNECTIONS, ...proxy, proxyTunnel: false })
-      : new Agent(CONNECTIONS));
+    const dispatcher = (this.dispatcher ??= dispatcherFor(this.config.proxy, CONNECTIONS));
     const { AgentClient } = await import('./agent-client.js');
     return AgentClient.connect(agent, dispatcher);
   }

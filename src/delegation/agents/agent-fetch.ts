@@ -1,13 +1,10 @@
 import { type Dispatcher, fetch as undiciFetch } from 'undici';
 import { excerpt } from '../../common/errors.js';
 import type { AgentSettings } from '../../config/agent-settings.js';
+import { isRefusal, NEVER_CONNECTED } from '../connections.js';
 import { Refused, TooLarge } from './remote-event.js';
 
 const MAX_REPLY = 64 * 2 ** 20;
-
-/** Failures that come before any of the request is written. */
-const NEVER_CONNECTED =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_ALTNAME_INVALID|.*(CERT|VERIFY).*)$/;
 
 /** A `fetch` that adds the agent's credentials, reaches no origin but the agent's, and bounds each reply. */
 export function agentFetch(
@@ -32,8 +29,10 @@ export function agentFetch(
 
     const said = `HTTP ${status} ${await response.text()}`.trim();
     if (status < 400) throw new Refused(`it answered with a redirect (HTTP ${status}), which is not followed`);
-    // After another 5xx, such as a gateway's, the agent may be at work. The text is cut only once it is redacted.
-    throw status < 500 || status === 503 ? new Refused(said, status === 404) : new Error(said);
+    // A gateway may answer 404 while the agent restarts, but an agent's own errors are JSON.
+    const missing = status === 404 && /json/i.test(response.headers.get('content-type') ?? '');
+    // The text is cut only once it is redacted.
+    throw isRefusal(status) ? new Refused(said, missing) : new Error(said);
   };
 }
 

@@ -1,19 +1,17 @@
 import { StringDecoder } from 'node:string_decoder';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { createParser } from 'eventsource-parser';
-import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
+import { type Dispatcher, request } from 'undici';
 import { excerpt, messageOf } from '../../common/errors.js';
 import { isJsonObject } from '../../common/json.js';
 import { Config } from '../../config/config.js';
 import { Secrets } from '../../config/secrets.js';
+import { dispatcherFor, NEVER_CONNECTED } from '../connections.js';
 import { type HubEvent, idIn, type JobNews, type JobOrder, objectIn } from './protocol.js';
 import { readEnding, readEvent, readRunners, type Runner } from './protocol.js';
 
 /** Of a reply, and of one event. */
 const MAX_MESSAGE_SIZE = 4 * 2 ** 20;
-
-/** These come before a request is sent. */
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 
 /** The job is past cancelling. A 404 is not here, as a proxy may give one while the hub is down. */
 const NOTHING_TO_CANCEL = [400, 409, 410, 422];
@@ -43,7 +41,7 @@ export class HubClient implements OnApplicationShutdown {
     private readonly secrets: Secrets,
   ) {}
 
-  /** Gives the job's id. After any error but a `HubRefusal` or `HubUnreachable`, the job may exist. */
+  /** Gives the job's id. After any error but a `HubUnreachable` or a `HubRefusal` that is certain, the job may exist. */
   async submit(order: JobOrder): Promise<string> {
     const id = idIn(objectIn(await this.call('POST', 'tasks', undefined, order)).id);
     if (id === undefined) throw new Error('The Conductor hub answered without a job id');
@@ -61,7 +59,8 @@ export class HubClient implements OnApplicationShutdown {
   /** Undefined while the job goes on. */
   async endingOf(id: string, signal: AbortSignal): Promise<JobNews | undefined> {
     try {
-      return readEnding(id, objectIn(await this.call('GET', `tasks/${encodeURIComponent(id)}`, signal)));
+      const record = objectIn(await this.call('GET', `tasks/${encodeURIComponent(id)}`, signal));
+      return readEnding(id, record, this.secrets);
     } catch (error) {
       if (!(error instanceof HubRefusal && error.status === 404)) throw error;
       return { id, state: 'failed', details: { error: 'The Conductor hub no longer knows the job' } };
@@ -81,7 +80,8 @@ export class HubClient implements OnApplicationShutdown {
       headers: { accept: 'text/event-stream', authorization: bearer(this.config.conductorHub?.token) },
       signal,
     });
-    if (statusCode === 200 && String(headers['content-type']).startsWith('text/event-stream')) return batchesIn(body);
+    if (statusCode === 200 && String(headers['content-type']).startsWith('text/event-stream'))
+      return batchesIn(body, this.secrets);
     body.on('error', () => undefined).destroy();
     throw new HubRefusal(statusCode, 'no event stream');
   }
@@ -116,12 +116,11 @@ export class HubClient implements OnApplicationShutdown {
 
   private async open(path: string, options: Omit<Dispatcher.RequestOptions, 'path'>): Promise<Dispatcher.ResponseData> {
     const { conductorHub: hub, conductor, proxy } = this.config;
-    const limits = {
-      connect: { timeout: conductor.timeout },
+    this.dispatcher ??= dispatcherFor(proxy, {
+      connectTimeout: conductor.timeout,
       headersTimeout: conductor.timeout,
       bodyTimeout: conductor.silence,
-    };
-    this.dispatcher ??= proxy ? new EnvHttpProxyAgent({ ...proxy, ...limits }) : new Agent(limits);
+    });
     try {
       return await request(`${hub?.url ?? ''}/v1/${path}`, { ...options, dispatcher: this.dispatcher });
     } catch (error) {
@@ -146,7 +145,7 @@ async function textOf(body: AsyncIterable<Buffer>): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
-async function* batchesIn(body: AsyncIterable<Buffer>): AsyncGenerator<HubEvent[]> {
+async function* batchesIn(body: AsyncIterable<Buffer>, secrets: Secrets): AsyncGenerator<HubEvent[]> {
   const decoder = new StringDecoder();
   const frames: string[] = [];
   const faults = new Set<string>();
@@ -159,7 +158,7 @@ async function* batchesIn(body: AsyncIterable<Buffer>): AsyncGenerator<HubEvent[
     parser.feed(decoder.write(chunk));
     // Hanging up would only bring the same frame again. What is left of it reads as a malformed one.
     if (faults.delete('max-buffer-size-exceeded')) parser.reset();
-    const events = frames.splice(0).flatMap((data) => readEvent(data) ?? []);
+    const events = frames.splice(0).flatMap((data) => readEvent(data, secrets) ?? []);
     if (events.length > 0) yield events;
   }
 }

@@ -1,5 +1,6 @@
 import { excerpt } from '../../common/errors.js';
 import { isJsonObject, type JsonObject } from '../../common/json.js';
+import type { Secrets } from '../../config/secrets.js';
 
 export const OPEN_STATES = ['submitted', 'working'] as const;
 export const END_STATES = ['completed', 'failed', 'canceled'] as const;
@@ -77,7 +78,7 @@ export function objectIn(json: string): JsonObject {
 }
 
 /** Undefined for a malformed event. */
-export function readEvent(data: string): HubEvent | undefined {
+export function readEvent(data: string, secrets: Secrets): HubEvent | undefined {
   const { id: eventId, type, ts, payload } = objectIn(data);
   const cursor = idIn(eventId);
   if (cursor === undefined) return undefined;
@@ -89,16 +90,16 @@ export function readEvent(data: string): HubEvent | undefined {
     from: textIn(fields.from),
     runner: textIn(fields.runner_id),
     input_required: type === 'task.input_required' || undefined,
-    ...manifestIn(fields),
+    ...manifestIn(fields, secrets),
   };
   const event = /^\d{1,15}$/.test(cursor) ? Number(cursor) : undefined;
   return { cursor, news: { id, state, details, event, at: Date.parse(textIn(ts) ?? '') || undefined } };
 }
 
 /** How a job's record says that it ended. Undefined while it goes on. */
-export function readEnding(id: string, record: JsonObject): JobNews | undefined {
+export function readEnding(id: string, record: JsonObject, secrets: Secrets): JobNews | undefined {
   const state = END_STATES.find((end) => end === record.status);
-  return state && { id, state, details: manifestIn(record) };
+  return state && { id, state, details: manifestIn(record, secrets) };
 }
 
 /** Only the runners that are online. */
@@ -117,9 +118,11 @@ export function readRunners(list: unknown[]): Runner[] {
   });
 }
 
-function manifestIn({ manifest }: JsonObject): JobDetails {
+/** A runner's report may quote its environment, which holds the hub's token. */
+function manifestIn({ manifest }: JsonObject, secrets: Secrets): JobDetails {
   const { summary, branch, error } = fieldsOf(manifest);
-  return { summary: textIn(summary, LONGEST_REPORT), branch: textIn(branch), error: textIn(error, LONGEST_REPORT) };
+  const report = (text: unknown) => textIn(typeof text === 'string' && secrets.redact(text), LONGEST_REPORT);
+  return { summary: report(summary), branch: textIn(branch), error: report(error) };
 }
 
 function textIn(value: unknown, length = LONGEST_NAME): string | undefined {

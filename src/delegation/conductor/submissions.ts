@@ -7,6 +7,7 @@ import { ignoreConflict, type Write } from '../../database/write.js';
 import { SkillError } from '../../skills/outcome.js';
 import type { SkillContext } from '../../skills/skill.js';
 import { TaskRecovery } from '../../tasks/engine/task-recovery.js';
+import { isRefusal } from '../connections.js';
 import { HubClient, HubRefusal, HubUnreachable } from './hub-client.js';
 import { JobStore } from './job-store.js';
 import { abandonSubmission, beginSubmission, linkJob } from './job-writes.js';
@@ -56,8 +57,8 @@ export class Submissions implements BeforeApplicationShutdown {
     } catch (error) {
       await this.commit(abandonSubmission(key));
       if (error instanceof HubRefusal) task.report({ conductor: { hub_status: error.status } });
-      const certain = error instanceof HubRefusal || error instanceof HubUnreachable;
-      throw new SkillError(certain ? error.message : `${messageOf(error)}. ${UNCERTAIN}`);
+      const certain = error instanceof HubRefusal ? isRefusal(error.status) : error instanceof HubUnreachable;
+      throw new SkillError(certain ? messageOf(error) : `${messageOf(error)}. ${UNCERTAIN}`);
     }
   }
 
