@@ -21,7 +21,11 @@ export class RequestObserver {
   ) {}
 
   originOf(headers: IncomingHttpHeaders): Origin {
-    return { requestId: requestIdOf(headers), parent: this.tracing.spans?.parentIn(headers) };
+    return {
+      requestId: requestIdOf(headers),
+      parent: this.tracing.spans?.parentIn(headers),
+      traceparent: headers.traceparent,
+    };
   }
 
   /** A refusal's text is left out, because it can quote the request. */

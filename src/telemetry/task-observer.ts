@@ -32,7 +32,7 @@ export class TaskObserver {
       },
       origin?.parent,
     );
-    return { requestId, span, startedAt: performance.now() };
+    return { requestId, span, traceparent: origin?.traceparent, startedAt: performance.now() };
   }
 
   /**

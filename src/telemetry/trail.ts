@@ -5,6 +5,8 @@ export interface Origin {
   requestId: string;
   /** Undefined when tracing is off. */
   parent: Context | undefined;
+  /** The caller's header, unchecked. */
+  traceparent: unknown;
 }
 
 /** What ties a turn's log lines and spans together. */
@@ -12,6 +14,7 @@ export interface Trail {
   /** Undefined for a turn that no request started, as after a restart. */
   requestId: string | undefined;
   span: Span | undefined;
+  traceparent: Origin['traceparent'];
   startedAt: number;
 }
 

@@ -8,6 +8,7 @@ import { startSignalbox } from '../support/signalbox.js';
 import { eventually } from '../support/waiting.js';
 import { startCollector } from '../telemetry/helpers.js';
 import { chargesIn, forever, startWithAgent } from './helpers.js';
+import { Parent } from './parent-skill.js';
 import { startAgent } from './sdk-agent.js';
 
 async function bystander() {
@@ -64,6 +65,18 @@ describe('configured agents', () => {
     const headers = { traceparent: `00-${trace}-b7ad6b7169203331-01`, 'x-request-id': 'r-1' };
     await agent.call('SendMessage', say('Hi', { skill: 'remote' }), headers);
     expect(remote.headers.at(-1)).toMatchObject({ traceparent: expect.stringContaining(trace), 'x-request-id': 'r-1' });
+  });
+
+  it('get a sound traceparent as it came when tracing is off, through a child task too', async () => {
+    const remote = await startAgent((turn) => turn.end());
+    const { agent } = await startSignalbox({ settings: { agents: [remote.entry] }, skills: [Parent] });
+    const traceparent = '00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01';
+    for (const options of [{ skill: 'remote' }, { skill: 'parent', children: [{ skill: 'remote' }] }]) {
+      await agent.call('SendMessage', say('Hi', options), { traceparent });
+      expect(remote.headers.at(-1).traceparent).toBe(traceparent);
+    }
+    await agent.call('SendMessage', say('Hi', { skill: 'remote' }), { traceparent: 'anything else' });
+    expect(remote.headers.at(-1).traceparent).toBeUndefined();
   });
 });
 

@@ -20,6 +20,8 @@ import { type Outgoing, Refused } from './remote-event.js';
 import { RemoteSpend, type Tab, untilStored } from './remote-spend.js';
 import { type Ending, RemoteTurn } from './remote-turn.js';
 
+const TRACEPARENT = /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
+
 /** Where the turn's charge comes from. */
 type CostSource = 'reported' | 'unreported' | 'reserved' | 'pending' | 'none';
 
@@ -185,7 +187,10 @@ export class Delegator {
   }
 
   private headersFor({ trail }: SkillContext): Record<string, string> {
-    const traceparent = trail?.span && this.tracing.spans?.traceparentOf(trail.span);
+    // With tracing off there is no span of ours between the caller's and the agent's.
+    const traceparent = trail?.span
+      ? this.tracing.spans?.traceparentOf(trail.span)
+      : TRACEPARENT.exec(String(trail?.traceparent))?.[0];
     return { ...(traceparent && { traceparent }), ...(trail?.requestId && { 'x-request-id': trail.requestId }) };
   }
 

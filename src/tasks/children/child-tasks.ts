@@ -108,8 +108,8 @@ export class ChildTasks implements Family, OnApplicationBootstrap, BeforeApplica
   private async runTurn(parent: SkillRun, request: SendRequest): Promise<ChildResult> {
     await this.accounts.share(parent);
     if (parent.aborted) throw new SkillError('The task is over, so it can run no child');
-    const { requestId = parent.id, span } = parent.trail;
-    const origin = { requestId, parent: span && trace.setSpan(ROOT_CONTEXT, span) };
+    const { requestId = parent.id, span, traceparent } = parent.trail;
+    const origin = { requestId, parent: span && trace.setSpan(ROOT_CONTEXT, span), traceparent };
     // The parent holds one of its key's places already, and might hold the last.
     const caller = { ...parent.caller, rateLimit: undefined };
     const { journal } = await this.intake.accept(caller, { ...request, parent, origin }, 'blocks');
