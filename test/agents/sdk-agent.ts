@@ -35,7 +35,9 @@ const costing = (actual) => (actual === undefined ? undefined : { cost_envelope:
 
 function v03Part({ text, data, raw, url, mediaType: mimeType, filename: name }) {
   if (text !== undefined) return { kind: 'text', text };
-  return data ? { kind: 'data', data } : { kind: 'file', file: { bytes: raw, uri: url, mimeType, name } };
+  return data
+    ? { kind: 'data', data }
+    : { kind: 'file', file: { ...(url ? { uri: url } : { bytes: raw }), mimeType, name } };
 }
 
 /** Publishes in the terms of one SDK. */
@@ -114,7 +116,7 @@ export async function startAgent(script: (turn: AgentTurn) => unknown, setup: Ag
   const about = { name: 'Remote', description: 'An agent', version: '1', capabilities: { streaming }, skills: [] };
   const modes = { defaultInputModes: ['*/*'], defaultOutputModes: ['*/*'] };
   const card = legacy
-    ? { ...about, ...modes, url: endpoint, protocolVersion: '0.3.0' }
+    ? { ...about, ...modes, url: endpoint, preferredTransport: binding, protocolVersion: '0.3.0' }
     : AgentCard.fromJSON({
         ...about,
         supportedInterfaces: [{ url: endpoint, protocolBinding: binding, protocolVersion: '1.0' }],

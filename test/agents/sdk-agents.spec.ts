@@ -9,11 +9,14 @@ const STREAMING: AgentSetup[] = [{ version: '1.0' }, { version: '0.3' }, { versi
 const POLLED: AgentSetup[] = [
   { version: '1.0', streaming: false },
   { version: '0.3', streaming: false },
+  { version: '0.3', binding: 'HTTP+JSON' },
 ];
 
 describe.each([...STREAMING, ...POLLED])('an agent on the official SDK, %j', (setup) => {
   it('relays text, data and files, and gets its own key instead of the caller’s', async () => {
-    const file = { raw: 'AAEC/w==', mediaType: 'application/pdf', filename: 'a.pdf' };
+    // Over HTTP+JSON, a file of 0.3 has no name.
+    const filename = setup.version === '0.3' && setup.binding ? undefined : 'a.pdf';
+    const file = { raw: 'AAEC/w==', mediaType: 'application/pdf', filename };
     const link = { url: 'https://files.example/b.png', mediaType: 'image/png' };
     const { agent, remote } = await startWithAgent((turn) => {
       for (const part of ['one ', 'two']) turn.write(part);
@@ -28,7 +31,8 @@ describe.each([...STREAMING, ...POLLED])('an agent on the official SDK, %j', (se
       { artifactId: 'extras', parts: [{ data: { n: 1 } }, file, link] },
     ]);
     expect(remote.turns.map(({ metadata }) => metadata)).toEqual([{ tone: 'dry', delegation_hops: 1 }]);
-    expect(JSON.stringify(remote.turns[0].message.parts[1])).toMatch(/(?=.*AAEC\/w==)(?=.*a\.pdf)/);
+    for (const detail of [file.raw, filename ?? file.mediaType])
+      expect(JSON.stringify(remote.turns[0].message.parts[1])).toContain(detail);
     expect(JSON.stringify([remote.headers, remote.turns])).not.toContain(KEY);
     expect(JSON.stringify(task)).not.toContain(AGENT_KEY);
   });

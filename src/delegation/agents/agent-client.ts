@@ -47,7 +47,9 @@ export class AgentClient {
       (Factory) => new Factory({ fetchImpl, legacyCompat }),
     );
     const client = await new ClientFactory({ transports }).createFromAgentCard({ ...card, supportedInterfaces });
-    return new AgentClient(client, card.capabilities?.streaming === true, requestTimeout);
+    // The SDK drops `append` from this binding's chunks, so that each would replace the one before.
+    const losesChunks = client.protocolVersion === '0.3' && client.transport.protocolName === 'HTTP+JSON';
+    return new AgentClient(client, card.capabilities?.streaming === true && !losesChunks, requestTimeout);
   }
 
   async *send(outgoing: Outgoing, { signal, headers }: CallOptions): AsyncGenerator<RemoteEvent> {
