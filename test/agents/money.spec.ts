@@ -1,7 +1,10 @@
-import { describe, expect, it } from '@jest/globals';
-import { statusTextOf } from '../support/agent.js';
+import { describe, expect, it, jest } from '@jest/globals';
+import { Database } from '../../src/database/database.js';
+import { StorageUnavailable } from '../../src/database/write.js';
+import { Agent, statusTextOf } from '../support/agent.js';
+import { ADMIN_KEY } from '../support/signalbox.js';
 import { eventually, gate } from '../support/waiting.js';
-import { chargesIn, forever, keyWith, startWithAgent } from './helpers.js';
+import { chargesIn, forever, keyWith, startWithAgent, stored, taskIn } from './helpers.js';
 
 describe('what an agent costs', () => {
   it('is charged once over several turns, each of which is told the budget', async () => {
@@ -69,5 +72,41 @@ describe('what an agent costs', () => {
     const { agent, folder } = await startWithAgent(script, { costOnCancel: 0.375 });
     await agent.result('CancelTask', { id: (await agent.send('Hi')).id });
     expect(await chargesIn(folder)).toEqual([0.25, 0.125]);
+  });
+
+  it('includes what it reported while it worked, if its answer to a cancel gives no figure', async () => {
+    const script = (turn) => (turn.end('working', undefined, 0.25), turn.write('one'), forever());
+    const { agent, folder } = await startWithAgent(script, { version: '0.3' });
+    const { id } = await agent.start('Work', { budget: 1 });
+    await stored(folder, 'one');
+    await agent.result('CancelTask', { id });
+    expect(await chargesIn(folder)).toEqual([0.25]);
+  });
+
+  it('is settled for a turn that an admin cut short with a question', async () => {
+    const script = (turn) => (turn.write('one'), forever());
+    const { agent, url, remote, folder } = await startWithAgent(script, { costOnCancel: 0.125 }, { budget: 0.5 });
+    const { id } = await agent.start('Work');
+    await stored(folder, 'one');
+    const update = { jsonrpc: '2.0', id: 1, method: 'task.update', params: { taskId: id, state: 'input-required' } };
+    await new Agent(url, ADMIN_KEY).fetch('/api/a2a', { method: 'POST', body: JSON.stringify(update) });
+    await taskIn('INPUT_REQUIRED', agent, id);
+    await agent.start('Go on', undefined, { taskId: id });
+    expect(statusTextOf(await taskIn('FAILED', agent, id))).toMatch(/still at work on the last message/);
+    expect([await chargesIn(folder), remote.turns.length]).toEqual([[0.125], 1]);
+  });
+
+  it('is charged once when the database cannot take the charge at first', async () => {
+    const done = gate();
+    const script = (turn) => (turn.write('one'), done.opened.then(() => turn.end('completed', undefined, 0.25)));
+    const { agent, app, folder } = await startWithAgent(script);
+    const { id } = await agent.start('Work', { budget: 1 });
+    await stored(folder, 'one');
+    const outage = new StorageUnavailable('the connection was lost');
+    const commit = jest.spyOn(app.get(Database), 'commit').mockRejectedValueOnce(outage);
+    done.open();
+    expect((await taskIn('COMPLETED', agent, id)).metadata.cost_envelope.actual).toBe(0.25);
+    expect(commit.mock.calls[1]![0]).toHaveLength(commit.mock.calls[0]![0].length);
+    expect(await chargesIn(folder)).toEqual([0.25]);
   });
 });

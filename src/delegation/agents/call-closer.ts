@@ -11,7 +11,7 @@ import { Log } from '../../telemetry/log.js';
 import { repeatEvery, type Routine } from '../../telemetry/routine.js';
 import { AgentClients } from './agent-clients.js';
 import { RemoteCalls } from './remote-calls.js';
-import { billFor } from './remote-cost.js';
+import { billFor, costSoFar } from './remote-cost.js';
 import { Refused, type RemoteEvent } from './remote-event.js';
 
 /** How long after its task's end an agent is still asked to cancel, and for its cost. */
@@ -94,7 +94,7 @@ export class CallCloser implements OnApplicationBootstrap, BeforeApplicationShut
       if (typeof found === 'object') last = found;
       else this.log.warn("An agent's task could not be cancelled", { taskId, agent: agent.id });
     }
-    const cost = last ? last.cost : 'unknown';
+    const cost = last ? (last.cost ?? costSoFar(call)) : 'unknown';
     const bill = billFor(call, cost);
     // A task that was waiting for input is paid for, unless the agent now names a higher total.
     const due = !call.settled || (typeof cost === 'object' && bill.cost !== 0n);

@@ -15,7 +15,7 @@ import { AgentClients } from './agent-clients.js';
 import type { AgentOptions } from './agent-options.js';
 import { CallCloser } from './call-closer.js';
 import { type RemoteCall, RemoteCalls } from './remote-calls.js';
-import { billFor } from './remote-cost.js';
+import { billFor, costSoFar } from './remote-cost.js';
 import { type Outgoing, Refused } from './remote-event.js';
 import { RemoteSpend, type Tab, untilStored } from './remote-spend.js';
 import { type Ending, RemoteTurn } from './remote-turn.js';
@@ -53,6 +53,9 @@ export class Delegator {
       const earlier = task.resumed ? await this.calls.find(task.id) : undefined;
       if (earlier?.turn === task.turn)
         return await this.resume({ agent, task, tab: await this.spend.resume(task, earlier) });
+      // An admin can end a turn with a question. The closer then stops the agent's task, and settles that turn.
+      if (earlier && !earlier.settled)
+        throw new SkillError(`The agent ${agent.id} is still at work on the last message, so it cannot take this one`);
       return await this.begin(agent, request, task, earlier);
     } finally {
       release();
@@ -115,6 +118,7 @@ export class Delegator {
       // The agent's task can be cancelled or taken up again only by its id, so that is worth waiting for.
       lingering = setTimeout(() => leaving.abort(), call.remoteId === undefined ? agent.requestTimeout : 0).unref();
     });
+    const save = () => untilStored(task, () => this.calls.save(call));
     const turn = new RemoteTurn({
       task,
       connect: () => this.clients.of(agent),
@@ -124,7 +128,12 @@ export class Delegator {
       onRemoteId: (id) => {
         call.remoteId = id;
         task.report({ delegation: { agent: agent.id, task_id: id } });
-        return untilStored(task, () => this.calls.save(call));
+        return save();
+      },
+      onCostSoFar: ({ total }) => {
+        if (call.settled || task.aborted || total <= BigInt(call.reported ?? call.charged)) return undefined;
+        call.reported = String(total);
+        return save();
       },
     });
     try {
@@ -144,8 +153,9 @@ export class Delegator {
     }
   }
 
-  private async conclude(delegation: Delegation, { state, said, bare, cost }: Ending): Promise<SkillOutcome> {
+  private async conclude(delegation: Delegation, { state, said, bare, ...ending }: Ending): Promise<SkillOutcome> {
     const { agent, task, tab } = delegation;
+    const cost = ending.cost ?? costSoFar(tab.call);
     const bill = billFor(tab.call, cost);
     tab.call.ended = isTerminal(state);
     await this.spend.settle(task, tab, bill);

@@ -20,6 +20,8 @@ export interface RemoteCall {
   reserved?: string;
   /** For the remote task, in all its settled turns. */
   charged: string;
+  /** The highest total that the agent gave while it worked on the turn. */
+  reported?: string;
   /** The turn has been paid for. */
   settled: boolean;
   /** There is nothing left to cancel. */
@@ -77,7 +79,8 @@ export class RemoteCalls {
   /** A `WriteConflict` says that the turn has been paid for already. */
   settle(call: RemoteCall, bill: Charged | undefined): Promise<void> {
     const charged = String(BigInt(call.charged) + (bill?.cost ?? 0n));
-    return this.holds.settle(holdOf(call), bill, [written(updateCall, { ...call, charged, settled: true })]);
+    const settled = { ...call, charged, reported: undefined, settled: true };
+    return this.holds.settle(holdOf(call), bill, [written(updateCall, settled)]);
   }
 
   /** Charges the last bill, if there is one, and forgets the call. A `WriteConflict` says that another came first. */

@@ -19,6 +19,11 @@ export function costIn(metadata: JsonObject | undefined): ReportedCost | undefin
   return { total: fromUsd(actual as number), estimated: usage_estimated === true };
 }
 
+/** Stands in for a last figure that never came. The agent may have spent more since. */
+export function costSoFar({ reported }: RemoteCall): ReportedCost | undefined {
+  return reported === undefined ? undefined : { total: BigInt(reported), estimated: true };
+}
+
 /** What to charge for a turn. With no word of cost, the call is counted as one at an unknown price. */
 export function billFor({ reserved, charged }: RemoteCall, cost: ReportedCost | undefined): Charged {
   const tokens = { inputTokens: 0, outputTokens: 0 };

@@ -28,6 +28,8 @@ export interface TurnSetting {
   remoteId: string | undefined;
   /** Nothing more is read until the id is stored. */
   onRemoteId: (id: string) => Promise<void>;
+  /** An agent may give a figure once, and leave it out of its task. */
+  onCostSoFar: (cost: Exclude<ReportedCost, 'unknown'>) => Promise<void> | undefined;
 }
 
 /** Follows one turn of an agent's task, through broken connections, and relays what the agent produces. */
@@ -85,7 +87,7 @@ export class RemoteTurn {
   }
 
   private async take(event: RemoteEvent): Promise<Ending | undefined> {
-    const { task, onRemoteId, secrets } = this.setting;
+    const { task, onRemoteId, onCostSoFar, secrets } = this.setting;
     const { type, taskId, state = 'working', artifacts, append = false, last = false } = event;
     if (this.remoteId === undefined && taskId !== undefined) await onRemoteId((this.remoteId = taskId));
     this.cost = event.cost ?? this.cost;
@@ -94,6 +96,7 @@ export class RemoteTurn {
 
     const said = event.said.map((part) => (part.kind === 'text' ? { ...part, text: secrets.redact(part.text) } : part));
     if (!isActive(state)) return { state, said, bare: type === 'reply', cost: this.cost };
+    if (typeof event.cost === 'object') await onCostSoFar(event.cost);
     const progress = textOf(said);
     if (progress !== '' && progress !== this.lastProgress) task.progress((this.lastProgress = progress));
     return undefined;
