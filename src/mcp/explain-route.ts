@@ -5,10 +5,9 @@ import type { JsonObject } from '../common/json.js';
 import { reader } from '../common/read-fields.js';
 import { Required } from '../common/validation.js';
 import { DecisionStore } from '../routing/decisions/decision-store.js';
-import { explanationOf } from '../routing/decisions/explanation.js';
 import * as rules from '../rpc/dialects/rules.js';
 import { TasksService } from '../tasks/tasks.service.js';
-import { dataResult, errorResult } from './tool-results.js';
+import { dataResult } from './tool-results.js';
 
 class Arguments {
   @Required(rules.id) requestId!: string;
@@ -38,8 +37,6 @@ export class ExplainRoute {
 
   async call(caller: Caller, given: JsonObject): Promise<CallToolResult> {
     const { id } = await this.tasks.get(caller, readArguments(given, '').requestId);
-    const earlierDecisions = (await this.decisions.ofTask(id)).map((decision) => explanationOf(id, decision));
-    const last = earlierDecisions.pop();
-    return last ? dataResult({ ...last, earlierDecisions }) : errorResult(`Task ${id} has finished no routed call`);
+    return dataResult(await this.decisions.explain(id));
   }
 }

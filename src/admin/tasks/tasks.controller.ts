@@ -3,11 +3,9 @@ import { Controller, Get, Param, Post, Req, Res, UseFilters, UseGuards } from '@
 import { ApiArea } from '../../agent-card/api-area.decorator.js';
 import type { Caller } from '../../auth/caller.js';
 import { CurrentCaller, KeyGuard } from '../../auth/key.guard.js';
-import { RequestError } from '../../common/errors.js';
 import { reader } from '../../common/read-fields.js';
 import { RequestErrorFilter } from '../../common/request-error.filter.js';
 import { DecisionStore } from '../../routing/decisions/decision-store.js';
-import { explanationOf } from '../../routing/decisions/explanation.js';
 import { listResult, readList, statesNamed } from '../../rpc/dialects/omniroute/lists.js';
 import { taskSummary } from '../../rpc/dialects/omniroute/results.js';
 import { TaskLists } from '../../tasks/store/task-lists.js';
@@ -123,10 +121,7 @@ export class TasksController {
   })
   async explain(@CurrentCaller() caller: Caller, @Param('id') id: string): Promise<object> {
     await this.tasks.get(oversee(caller), id);
-    const explanations = (await this.decisions.ofTask(id)).map((decision) => explanationOf(id, decision));
-    const last = explanations.pop();
-    if (!last) throw new RequestError('task_not_found', `Task ${id} has finished no routed call`);
-    return { ...last, earlierDecisions: explanations };
+    return this.decisions.explain(id);
   }
 
   @Post(':id/cancel')

@@ -1,9 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import { RequestError } from '../../common/errors.js';
+import type { JsonObject } from '../../common/json.js';
 import { Database } from '../../database/database.js';
 import { TaskIds, type TaskKey } from '../../database/task-ids.js';
 import { defineWrite } from '../../database/write.js';
 import { Log } from '../../telemetry/log.js';
 import type { Decision } from './decision.js';
+import { explanationOf } from './explanation.js';
 import { RoutingDecisionEntity } from './routing-decision.entity.js';
 
 const insertDecision = defineWrite(
@@ -43,6 +46,14 @@ export class DecisionStore {
       .orderBy('decision.serial')
       .getMany();
     return rows.map(({ body }) => body);
+  }
+
+  /** The task's last decision, with the earlier ones. The caller has checked that the task may be seen. */
+  async explain(taskId: string): Promise<JsonObject> {
+    const earlierDecisions = (await this.ofTask(taskId)).map((decision) => explanationOf(taskId, decision));
+    const last = earlierDecisions.pop();
+    if (!last) throw new RequestError('task_not_found', `Task ${taskId} has finished no routed call`);
+    return { ...last, earlierDecisions };
   }
 
   /** Every caller's, newest first. */
