@@ -8,6 +8,7 @@ import type { JsonObject } from '../common/json.js';
 import { Config } from '../config/config.js';
 import type { RegisteredSkill } from '../skills/registered-skill.js';
 import { SkillRegistry } from '../skills/skill-registry.js';
+import { TaskRecovery } from '../tasks/engine/task-recovery.js';
 import type { SendRequest } from '../tasks/send-request.js';
 import type { Task } from '../tasks/task.js';
 import { TasksService } from '../tasks/tasks.service.js';
@@ -33,10 +34,19 @@ export interface Watcher {
   left: Observable<void>;
 }
 
+/** A call that was just cut off would be sent again, and its work done twice. */
+class OutlivesServer extends Error {
+  constructor(id: string) {
+    super(`The server is stopping, and task ${id} will go on. Do not call again: A2A's GetTask will have its result.`);
+  }
+}
+
 /** The skills as tools. */
 @Injectable()
 export class Tools {
   private readonly definitions = new WeakMap<RegisteredSkill, Tool>();
+  /** By task: how to end the call that waits for it. */
+  private readonly waiting = new Map<string, (error: Error) => void>();
 
   constructor(
     private readonly skills: SkillRegistry,
@@ -46,7 +56,10 @@ export class Tools {
     private readonly authenticator: Authenticator,
     private readonly figures: Figures,
     private readonly config: Config,
-  ) {}
+    recovery: TaskRecovery,
+  ) {
+    recovery.suspended.subscribe((id) => this.waiting.get(id)?.(new OutlivesServer(id)));
+  }
 
   list(caller: Caller): Tool[] {
     const skills = this.skills.all().filter(({ id }) => mayUseSkill(caller, id) && id !== EXPLAIN_ROUTE.name);
@@ -65,6 +78,7 @@ export class Tools {
       const task = await this.run(exchange, name, given, watcher);
       return task && !this.cancellations.wasCancelled(exchange, task) ? resultOf(task) : undefined;
     } catch (error) {
+      if (error instanceof OutlivesServer) return errorResult(error.message);
       if (!(error instanceof RequestError) || !CORRECTABLE.includes(error.kind)) throw error;
       this.figures.refusals.add(error.kind);
       return errorResult(inArgumentTerms(error.message));
@@ -83,12 +97,25 @@ export class Tools {
     if (!skill) throw new RequestError('unknown_skill', `Unknown tool: ${excerpt(name)}`);
     const request = sendOf(skill, given);
     request.origin = origin;
-    request.alongside = this.cancellations.recordOf(exchange);
     if (request.taskId !== undefined) {
       const { skill: asker } = await this.tasks.get(caller, request.taskId);
       if (asker !== name) throw invalidParams('task_id', `names a task of the tool ${asker}`);
     }
-    return watcher ? this.follow(exchange, request, watcher) : this.tasks.send(caller, request);
+    return this.send(exchange, request, watcher);
+  }
+
+  /** Waits for the end of the turn, unless a stop leaves the task for another server to finish. */
+  private send(exchange: Exchange, request: SendRequest, watcher?: Watcher): Promise<Task | undefined> {
+    const record = this.cancellations.recordOf(exchange);
+    let taskId = '';
+    return new Promise<Task | undefined>((resolve, reject) => {
+      request.alongside = (task, lastEvent) => {
+        if (!this.waiting.has(task.id)) this.waiting.set((taskId = task.id), reject);
+        return record?.(task, lastEvent) ?? [];
+      };
+      const ending = watcher ? this.follow(exchange, request, watcher) : this.tasks.send(exchange.caller, request);
+      ending.then(resolve, reject);
+    }).finally(() => this.waiting.delete(taskId));
   }
 
   /** A caller that leaves does not cancel: in MCP only `notifications/cancelled` does. */

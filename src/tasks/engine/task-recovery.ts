@@ -1,4 +1,5 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Subject } from 'rxjs';
 import { Authenticator } from '../../auth/authenticator.js';
 import { callerWith, mayUseSkill } from '../../auth/caller.js';
 import { Cluster } from '../../cluster/cluster.js';
@@ -32,6 +33,8 @@ const INTERRUPTED = 'Interrupted: the server stopped while the task was running'
 export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationShutdown {
   /** No new turn may start. */
   stopping = false;
+  /** The ids of the tasks that the stop leaves working, for another start or node to go on with. */
+  readonly suspended = new Subject<string>();
   private stopped: Promise<void> | undefined;
 
   constructor(
@@ -72,7 +75,7 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
     await this.runner.idle(shutdownGrace);
     clearInterval(watch);
     for (const journal of this.runner.running) {
-      if (this.skills.ofTask(journal.record.skill)?.definition.restartable) this.runner.suspend(journal);
+      if (this.skills.ofTask(journal.record.skill)?.definition.restartable) this.suspend(journal);
       else this.runner.stop(journal, 'failed', INTERRUPTED);
     }
     await this.openTasks.close();
@@ -80,7 +83,12 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
   }
 
   private suspendFollowers(): void {
-    for (const journal of this.runner.running) if (this.onlyFollows(journal)) this.runner.suspend(journal);
+    for (const journal of this.runner.running) if (this.onlyFollows(journal)) this.suspend(journal);
+  }
+
+  private suspend(journal: TaskJournal): void {
+    this.runner.suspend(journal);
+    this.suspended.next(journal.record.id);
   }
 
   private onlyFollows({ record }: TaskJournal): boolean {
