@@ -44,8 +44,8 @@ it('a server with 256 MB starts on 500,000 charges, reports them and purges them
   const charge = 'owner, provider, model, input_tokens, output_tokens, cost';
   for (const sql of [
     `${upTo(2000)} INSERT INTO tasks
-      (serial, id, owner, context_id, skill, state, revision, created_at, updated_at, expires_at, finished_at, node)
-      SELECT i, 'old-' || i, 'file:other', '"old"', 'old', 'completed', 1, ${at}, ${at}, ${at}, ${at}, 0 FROM n`,
+      (id, owner, context_id, skill, state, revision, created_at, updated_at, expires_at, finished_at, node)
+      SELECT 'old-' || i, 'file:other', '"old"', 'old', 'completed', 1, ${at}, ${at}, ${at}, ${at}, 0 FROM n`,
     `${upTo(250)} INSERT INTO ledger (task, ${charge}, estimated, at)
       SELECT serial, owner, 'a', 'm', 1, 1, 3000000, 0, ${at} FROM tasks CROSS JOIN n`,
     `INSERT INTO spend_totals (day, ${charge}, requests, estimated_requests, unpriced_requests)
