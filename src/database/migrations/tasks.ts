@@ -25,5 +25,6 @@ export class Tasks1798848000000 extends NewTables {
     `INDEX "tasks_by_owner" ON "tasks" ("owner")`,
     `INDEX "tasks_by_update" ON "tasks" ("owner", "updated_at")`,
     `INDEX "tasks_unfinished" ON "tasks" ("expires_at") WHERE finished_at IS NULL`,
+    `INDEX "tasks_unsuccessful" ON "tasks" ("serial", "state") WHERE state IN ('failed', 'rejected', 'canceled')`,
   ];
 }

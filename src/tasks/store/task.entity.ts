@@ -1,6 +1,9 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { TaskState } from '../task-state.js';
 
+/** The condition of a partial index, which a query must repeat word for word to use it. */
+export const UNSUCCESSFUL = "state IN ('failed', 'rejected', 'canceled')";
+
 /** Times are milliseconds since 1970. */
 @Entity('tasks')
 @Index('tasks_by_fingerprint', ['fingerprint'], { unique: true, where: 'fingerprint IS NOT NULL' })
@@ -8,6 +11,7 @@ import type { TaskState } from '../task-state.js';
 @Index('tasks_by_owner', ['owner'])
 @Index('tasks_by_update', ['owner', 'updatedAt'])
 @Index('tasks_unfinished', ['expiresAt'], { where: 'finished_at IS NULL' })
+@Index('tasks_unsuccessful', ['serial', 'state'], { where: UNSUCCESSFUL })
 export class TaskEntity {
   @PrimaryColumn('integer') serial!: number;
   /** Not indexed: `TaskIds` finds the serial in it. */
