@@ -64,7 +64,7 @@ export const clipboard = (page: Page) => page.evaluate<string>('navigator.clipbo
 /** Presses a button, fills in the dialog that it opens, and assents. */
 export async function ask(within: Page | Locator, name: string, fields: Record<string, string> = {}, submit = name) {
   await press(within, name);
-  const dialog = within.getByRole('dialog');
+  const dialog = ('page' in within ? within.page() : within).getByRole('dialog');
   for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label, { exact: true }).fill(value);
   await press(dialog, submit);
 }

@@ -79,7 +79,7 @@ function optionsFor({ series, format, bars, whole, stepMs }: ChartProps, element
       y: { range: (_plot, _least, most) => [0, (most || 1) * 1.1] },
     },
     axes: [
-      { ...axis, size: 26, space: 90, grid: { show: false }, values: (_plot, ticks) => ticks.map(when) },
+      { ...axis, size: 26, space: 64, grid: { show: false }, values: (_plot, ticks) => ticks.map(when) },
       {
         ...axis,
         size: (_plot, labels: string[] | null) => 14 + 6.5 * Math.max(2, ...(labels ?? []).map(({ length }) => length)),

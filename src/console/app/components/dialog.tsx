@@ -1,4 +1,4 @@
-import type { ComponentChildren } from 'preact';
+import { type ComponentChildren, createPortal } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Form, type FormProps } from './form.js';
 
@@ -13,11 +13,13 @@ export function Dialog({ title, onClose, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   useLayoutEffect(() => dialog.current?.showModal(), []);
-  return (
+  // Outside the view, because a live list may move its rows, and a modal that is moved stops being one.
+  return createPortal(
     <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
       <h2 id={id}>{title}</h2>
       {children(() => dialog.current?.close())}
-    </dialog>
+    </dialog>,
+    document.body,
   );
 }
 

@@ -25,7 +25,7 @@ export function OptionFields({ skill: { options } }: { skill: Skill }) {
             placeholder={
               fallback ?? (schema.type === 'array' || schema.type === 'object' ? `A JSON ${schema.type}` : undefined)
             }
-            hint={choices ? undefined : schema.description}
+            hint={choices ? undefined : schema.description?.replace(/^Must be a/, 'A')}
           />
         );
       })}
