@@ -104,7 +104,7 @@ export async function startRailway(setup: Setup = {}) {
   };
   const server = await startSignalbox({ settings, skills: [TicketSkill], ...setup });
   cleanUp(() => release.open());
-  return { ...server, good, release: () => release.open(), admin: adminOf(server.url) };
+  return { ...server, good, release: release.open, admin: adminOf(server.url) };
 }
 
 /** With a dear task after a failover, a failed one, a running one, an open breaker and a key near its budget. */

@@ -119,7 +119,8 @@ describe('an operator', () => {
   });
 
   it('pages and filters a live list, which comes back after a restart and says so', async () => {
-    const { url, agent, folder, close } = await startRailway();
+    const server = await startRailway();
+    const { url, agent, folder } = server;
     const page = await openConsole(url, 'tasks');
     await see(page, 'No tasks here');
     await agent.send('doomed', { model: 'bad/m' });
@@ -133,7 +134,7 @@ describe('an operator', () => {
     expect(page.url()).toMatch(/#\/tasks\?state=failed$/);
 
     await see(page, /^Live$/);
-    await close();
+    await server.close();
     await see(page, 'Reconnecting');
     const again = await startRailway({ folder, env: { PORT: new URL(url).port } });
     await again.agent.send('doomed again', { model: 'bad/m' });
