@@ -1,3 +1,4 @@
+import { Transform } from 'class-transformer';
 import { MAX_USD } from '../common/money.js';
 import {
   flag,
@@ -82,7 +83,14 @@ export class LoadSettings {
   @Unquoted() @Optional(integer(1)) maxStreams = 50_000;
 }
 
+/** Browsers send an origin in lower case, with no default port and no slash, and it is compared as text. */
+function asBrowsersSend(origin: unknown): unknown {
+  const url = typeof origin === 'string' ? URL.parse(origin) : null;
+  return url && url.href === `${url.origin}/` ? url.origin : origin;
+}
+
 export class CorsSettings {
+  @Transform(({ value }: { value: unknown }) => (Array.isArray(value) ? value.map(asBrowsersSend) : value))
   @Optional(
     list(
       0,

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { messageOf, StartupError } from '../common/errors.js';
@@ -20,7 +21,9 @@ export function loadConfig(variables: Variables): Config {
 
 function readYaml(path: string): unknown {
   try {
-    return parseSettings(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)));
+    const bytes = readFileSync(path);
+    if (!isUtf8(bytes)) throw new Error('it is in another encoding, such as UTF-16; save it as UTF-8');
+    return parseSettings(new TextDecoder().decode(bytes));
   } catch (error) {
     throw new StartupError(`Cannot read the configuration file ${path}: ${messageOf(error)}`);
   }

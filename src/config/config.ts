@@ -75,11 +75,12 @@ function stopOn(problems: Problem[]): void {
 /** Fills in `${VARIABLE}` after parsing, so that a value can never change the file's structure. */
 function expand(value: unknown, path: string, variables: Variables, problems: Problem[]): unknown {
   if (typeof value === 'string') {
+    const text = value.trim();
     // Taken as written, `$TEAM_KEY` would be a key that anyone can guess.
-    if (/^\$[A-Z_][A-Z\d_]*$|\$\{(?!\w+(:-[^}]*)?\})/.test(value)) {
+    if (/^\$[A-Z_][A-Z\d_]*$|\$\{(?!\w+(:-[^}]*)?\})/.test(text)) {
       problems.push({ field: path, problem: 'looks like a variable; write it as ${NAME} or ${NAME:-default}' });
     }
-    return value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (whole, name: string, fallback: string | undefined) => {
+    return text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (whole, name: string, fallback: string | undefined) => {
       const found = readVariable(variables, name) ?? fallback;
       if (found === undefined) problems.push({ field: path, problem: `uses ${whole}, which is not set; set it` });
       return found ?? '';
@@ -87,6 +88,9 @@ function expand(value: unknown, path: string, variables: Variables, problems: Pr
   }
   if (Array.isArray(value)) return value.map((item, index) => expand(item, `${path}[${index}]`, variables, problems));
   if (!isJsonObject(value)) return value;
+  // class-transformer would take it for the object's class.
+  if (Object.hasOwn(value, 'constructor'))
+    problems.push({ field: fieldPath(path, 'constructor'), problem: 'is not known' });
   // YAML reads a name with nothing after it as null.
   const entries = Object.entries(value).filter(([, item]) => item !== null && item !== undefined);
   return Object.fromEntries(

@@ -33,8 +33,11 @@ export class Environment {
   @Optional(credential) CONDUCTOR_ORCHESTRATOR_TOKEN?: string;
 }
 
-/** Deployment tools pass an unset variable as an empty one, and secret files end in a newline. */
+/**
+ * Deployment tools pass an unset variable as an empty one, and secret files end in a newline. Docker's `--env-file`
+ * and Windows' `set` keep the quotes around a value.
+ */
 export function readVariable(variables: Variables, name: string): string | undefined {
-  const value = variables[name]?.trim();
+  const value = variables[name]?.trim().replace(/^(["'])([^"']*)\1$/, '$2');
   return value === '' ? undefined : value;
 }

@@ -16,11 +16,18 @@ export function parseSettings(text: string): unknown {
   const source = text.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true });
-  const fault = parserFault(document) ?? firstSlip(document);
+  const fault = pastedSpace(source) ?? parserFault(document) ?? firstSlip(document);
   if (!fault) return document.toJS();
   const { line, col } = lineCounter.linePos(fault.offset);
   const hint = /(?<!["'])\$\{/.test(source.split('\n')[line - 1] ?? '') ? ' (put "${VARIABLE}" in quotes)' : '';
   throw new Error(`line ${line}, column ${col}: ${fault.problem}${hint}`);
+}
+
+/** Text copied from a web page has these for indentation, where YAML takes them for part of a name. */
+function pastedSpace(source: string): Fault | undefined {
+  const match = /^[ -]*(?:\w+:)?(?=\u00a0+\S)/m.exec(source);
+  const problem = 'this is a no-break space; type an ordinary one';
+  return match ? { offset: match.index + match[0].length, problem } : undefined;
 }
 
 /** Warnings count: the parser only warns as it drops an unknown tag, so `!env KEY` would read as the text `KEY`. */
