@@ -13,6 +13,7 @@ import { NO_PROVIDER } from '../routing/refusals.js';
 import { startServer } from '../server.js';
 import { SkillRegistry } from '../skills/skill-registry.js';
 import { EXIT } from './exit.js';
+import { storedProviders } from './stored-providers.js';
 import { columns, type OutputOptions, show } from './terminal.js';
 
 interface Finding {
@@ -21,11 +22,18 @@ interface Finding {
   detail: string;
 }
 
+const OTHER_SECRET = 'it was encrypted under another secret. Restore that, or add it again';
+
 export async function check(options: OutputOptions): Promise<void> {
   const checks: Finding[] = [];
   try {
     const config = loadConfig(process.env);
-    checks.push(await checkDatabase(config));
+    const database = await checkDatabase(config);
+    checks.push(database);
+    for (const { id, settings } of database.status === 'failed' ? [] : await storedProviders(config)) {
+      if (settings) config.providers.push(settings);
+      else checks.push({ name: `provider ${id}`, status: 'failed', detail: OTHER_SECRET });
+    }
     checks.push(...(await rehearse(config)));
   } catch (error) {
     checks.push({ name: 'configuration', status: 'failed', detail: messageOf(error) });

@@ -4,6 +4,7 @@ import { describe, expect, it } from '@jest/globals';
 import { loadConfig } from '../../src/config/config-file.js';
 import { readWithoutLock } from '../../src/database/inspection.js';
 import { MIGRATIONS } from '../../src/database/migrations/index.js';
+import { adminOf } from '../admin/helpers.js';
 import { answerOf } from '../support/agent.js';
 import {
   environment,
@@ -13,7 +14,7 @@ import {
   startWithProvider,
   temporaryFolder,
 } from '../support/signalbox.js';
-import { onSqlite } from '../support/sql.js';
+import { databaseIn, onSqlite } from '../support/sql.js';
 import { signalbox } from './run.js';
 
 function folderWith(settings: object, folder = temporaryFolder()) {
@@ -21,8 +22,8 @@ function folderWith(settings: object, folder = temporaryFolder()) {
   return folder;
 }
 
-async function check(folder: string) {
-  const { code, stdout } = await signalbox(['check', '--json'], environment(folder), folder);
+async function check(folder: string, env = {}) {
+  const { code, stdout } = await signalbox(['check', '--json'], environment(folder, env), folder);
   const { checks } = JSON.parse(stdout);
   return {
     code,
@@ -70,6 +71,20 @@ describe('signalbox check', () => {
     });
     expect([code, provider.callCount]).toEqual([0, 0]);
     expect(answerOf(await agent.send('Hi'))).toBe('Simulated answer to: Hi');
+  });
+
+  it('tries the enabled providers that were added through the API, and names one that the secret does not open', async () => {
+    const provider = await startProvider();
+    provider.models = ['m'];
+    const { url, folder } = await startSignalbox();
+    for (const id of ['added', 'off']) await adminOf(url)('POST', 'providers', providerSettings(id, provider));
+    await adminOf(url)('PATCH', 'providers/off', { disabled: true });
+    const env = await databaseIn(folder);
+
+    const { code, found } = await check(folder, env);
+    expect([code, found['provider added'], found['provider off']]).toEqual([0, 'ok: models listed: 1', undefined]);
+    const locked = await check(folder, { ...env, SIGNALBOX_SECRET: 'not the secret that sealed it' });
+    expect([locked.code, locked.found['provider added']]).toEqual([1, expect.stringContaining('another secret')]);
   });
 
   it('names a refused key by its number, warns of an unlisted model, and creates nothing', async () => {
