@@ -50,3 +50,8 @@ export function assertStillAdmin(caller: Caller): void {
 export function mayUseSkill({ skills }: Caller, skillId: string): boolean {
   return skills === undefined || skills.includes(skillId);
 }
+
+export function assertMayUseSkill(caller: Caller, skillId: string): void {
+  if (!mayUseSkill(caller, skillId))
+    throw new RequestError('forbidden', `Forbidden: this caller may not use the skill ${skillId}`);
+}

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Controller, Post, Req, Res, UseFilters, UseGuards } from '@nestjs/common';
 import { filter, firstValueFrom } from 'rxjs';
 import { ApiArea } from '../../agent-card/api-area.decorator.js';
-import { assertStillValid, type Caller } from '../../auth/caller.js';
+import { assertMayUseSkill, assertStillValid, type Caller } from '../../auth/caller.js';
 import { CurrentCaller, KeyGuard } from '../../auth/key.guard.js';
 import { excerpt, invalidParams, RequestError } from '../../common/errors.js';
 import { sendJson } from '../../common/http.js';
@@ -97,6 +97,7 @@ export class DelegationController {
     const unknown = invalidParams('skill', `must be conductor or a fleet skill on the card, not ${excerpt(skill)}`);
     const named = this.fleet.named(skill);
     if (!named) throw unknown;
+    assertMayUseSkill(caller, skill);
     named.parseOptions(metadata, caller);
     if (!this.config.conductorHub)
       throw new RequestError('unavailable', 'No Conductor hub is configured. Set CONDUCTOR_HUB_URL.');

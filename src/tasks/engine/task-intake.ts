@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { type Caller, mayUseSkill } from '../../auth/caller.js';
+import { assertMayUseSkill, type Caller } from '../../auth/caller.js';
 import { Cluster } from '../../cluster/cluster.js';
 import { invalidParams, RequestError } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
@@ -194,8 +194,7 @@ export class TaskIntake {
     const { origin, parent } = request;
     if (this.recovery.stopping && !parent)
       throw new RequestError('unavailable', 'The server is shutting down', { retryAfterMs: 1000 });
-    if (!mayUseSkill(caller, skill.id))
-      throw new RequestError('forbidden', `Forbidden: this caller may not use the skill ${skill.id}`);
+    assertMayUseSkill(caller, skill.id);
     for (const { parts } of request.messages) skill.checkInput(parts);
     skill.checkOutput(request.acceptedOutputModes);
     return { skill, caller, options: skill.parseOptions(metadata, caller), blocking, origin, parent };
