@@ -16,6 +16,16 @@ export interface Entry<Settings> {
 
 const PURPOSE = 'routing entry';
 
+/** Undefined if they were encrypted under another secret. */
+export function unsealSettings<Settings extends object>(
+  keyring: Keyring,
+  type: Class<Settings>,
+  sealed: string,
+): Settings | undefined {
+  const plain = keyring.unseal(PURPOSE, sealed);
+  return plain ? plainToInstance(type, plain) : undefined;
+}
+
 const saveEntry = defineWrite(
   'save_routing_entry',
   { kind: 'text', id: 'text', sealed: 'text', disabled: 'integer', at: 'integer' },
@@ -65,8 +75,8 @@ export class RoutingEntries {
     });
     for (const { id, sealed, disabled } of rows.values()) {
       if (sealed === null || inFile.some((settings) => settings.id === id)) continue;
-      const plain = this.keyring.unseal(PURPOSE, sealed);
-      if (plain) entries.push({ settings: plainToInstance(type, plain), source: 'api', disabled: Boolean(disabled) });
+      const settings = unsealSettings(this.keyring, type, sealed);
+      if (settings) entries.push({ settings, source: 'api', disabled: Boolean(disabled) });
       else
         this.log.error(`The stored ${kind} ${id} was encrypted under another secret. Restore that, or add it again.`);
     }

@@ -66,27 +66,37 @@ function checked(id: unknown): string {
   throw new Error(`it gave no task id of 1 to ${LONGEST_ID} characters`);
 }
 
+/** The SDK passes on the fields of a 0.3 reply unchecked. */
+function textIn(value: unknown): string {
+  if (typeof value === 'string') return value;
+  throw new Error('it sent a part or an artifact with something else where text belongs');
+}
+
+function optionalText(value: unknown): string | undefined {
+  return value ? textIn(value) : undefined;
+}
+
 function artifactOf({ artifactId, name, description, parts }: sdk.Artifact): Artifact {
   return {
-    artifactId: excerpt(artifactId || 'answer', LONGEST_ID),
-    name: name || undefined,
-    description: description || undefined,
+    artifactId: excerpt(textIn(artifactId || 'answer'), LONGEST_ID),
+    name: optionalText(name),
+    description: optionalText(description),
     parts: parts.flatMap(partOf),
   };
 }
 
 function partOf({ content, ...details }: sdk.Part): Part[] {
-  const mediaType = details.mediaType || undefined;
-  const filename = details.filename || undefined;
+  const mediaType = optionalText(details.mediaType);
+  const filename = optionalText(details.filename);
   switch (content?.$case) {
     case 'text':
-      return [{ kind: 'text', text: content.value, mediaType }];
+      return [{ kind: 'text', text: textIn(content.value), mediaType }];
     case 'data':
       return [{ kind: 'data', data: content.value, mediaType }];
     case 'raw':
       return [{ kind: 'file', bytes: Buffer.from(content.value).toString('base64'), mediaType, filename }];
     case 'url':
-      return [{ kind: 'file', url: content.value, mediaType, filename }];
+      return [{ kind: 'file', url: textIn(content.value), mediaType, filename }];
     case undefined:
       return [];
   }

@@ -1,16 +1,20 @@
 import type { JsonObject } from '../../../common/json.js';
 import { reader } from '../../../common/read-fields.js';
-import { anyText, Optional } from '../../../common/validation.js';
+import { anyText, Optional, type Rule } from '../../../common/validation.js';
 import type { PageRequest, TaskFilter, TaskPage, TaskStats } from '../../../tasks/store/task-lists.js';
 import { TASK_STATES, type TaskState } from '../../../tasks/task-state.js';
 import * as rules from '../rules.js';
 import { stateName, taskRecord } from './results.js';
 
+const wholeNumber: Rule = {
+  test: (value) => (typeof value === 'number' || typeof value === 'string') && /^-?\d{1,9}$/.test(String(value)),
+  expected: 'a whole number',
+};
+
 export class ListFields {
   @Optional(anyText) state?: string;
   @Optional(anyText) skill?: string;
-  @Optional({ test: (value) => /^-?\d{1,9}$/.test(String(value)), expected: 'a whole number' }) limit: number | string =
-    50;
+  @Optional(wholeNumber) limit: number | string = 50;
   @Optional(rules.count(0)) offset: number | string = 0;
 }
 
