@@ -1,33 +1,8 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
 import { Injectable } from '@nestjs/common';
 import { complete, Skill } from '../../src/index.js';
 import { SkillTester } from '../../src/testing/index.js';
-import { signalbox } from '../cli/run.js';
-import { spawnSignalbox } from '../support/process.js';
-import { cleanUp, KEY, providerSettings, startProvider, temporaryFolder } from '../support/signalbox.js';
-import { buildGuide, ROOT, runGuideTests } from './guide.js';
-
-describe('the guide to writing a skill', () => {
-  it('compiles, passes its own tests, and is served', async () => {
-    const folder = temporaryFolder();
-    writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
-    mkdirSync(join(folder, 'node_modules'));
-    symlinkSync(ROOT, join(folder, 'node_modules/signalbox'));
-    for (const name of ['@nestjs', '@types', 'class-validator']) {
-      symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name));
-    }
-    await buildGuide(folder);
-    expect(await runGuideTests(folder)).toMatch(/# pass 2\n# fail 0/);
-
-    const providers = [providerSettings('a', await startProvider())];
-    const { url } = await spawnSignalbox({ folder, settings: { providers, skills: ['./dist/translate.skill.js'] } });
-    const args = ['send', '--url', url, '--skill', 'translate', '--options', '{"language":"French"}', 'Noon'];
-    const { stdout } = await signalbox(args, { SIGNALBOX_API_KEY: KEY });
-    expect(stdout).toBe('Simulated answer to: Translate into formal French: Noon\n');
-  }, 180_000);
-});
+import { cleanUp } from '../support/signalbox.js';
 
 describe('SkillTester', () => {
   @Injectable()

@@ -4,9 +4,10 @@ import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'no
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from '@jest/globals';
-import { buildGuide, execute, ROOT, runGuideTests } from '../library/guide.js';
+import { ROOT } from '../docs/pages.js';
 import { cleanUp, environment, providerSettings, startProvider, temporaryFolder } from '../support/signalbox.js';
 import { eventually } from '../support/waiting.js';
+import { buildGuide, execute, runGuideTests } from './guide.js';
 
 // Run by `npm run test:package` and not by `npm test`, because it needs the npm registry.
 

@@ -1,9 +1,7 @@
 import { execFile } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-
-export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+import { blocksOf, GUIDE, ROOT } from '../docs/pages.js';
 
 /** Gives what the program printed, in its error too. */
 export function execute(program: string, args: string[], cwd: string, env: NodeJS.ProcessEnv = {}) {
@@ -16,12 +14,7 @@ export function execute(program: string, args: string[], cwd: string, env: NodeJ
 
 /** Writes each code block of the guides that starts with a file's name, and compiles them as the guide says. */
 export async function buildGuide(folder: string) {
-  for (const page of ['writing-skills.md', 'embedding.md']) {
-    const text = readFileSync(join(ROOT, 'docs', page), 'utf8');
-    for (const [, name, code] of text.matchAll(/^```\w+\n(?:\/\/|#) ([\w.]+\.\w+)\n([^]*?)^```/gm)) {
-      writeFileSync(join(folder, name!), code!);
-    }
-  }
+  for (const { file, code } of GUIDE.flatMap(blocksOf)) if (file) writeFileSync(join(folder, file), code);
   await execute(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc')], folder);
 }
 
