@@ -41,8 +41,13 @@ export class Grants {
   @Optional(list(0, 1000, text(300))) models?: string[];
 }
 
+/** YAML and `date` also write a time with a space for the T, and an offset without its colon. */
+function asRfc3339(time: unknown): unknown {
+  return typeof time === 'string' ? time.replace(/^(\S{10}) /, '$1T').replace(/ ?([+-]\d\d):?(\d\d)$/, '$1:$2') : time;
+}
+
 export class KeyTerms extends Grants {
-  @Optional(timestamp) expiresAt?: string;
+  @Transform(({ value }) => asRfc3339(value)) @Optional(timestamp) expiresAt?: string;
 }
 
 export class KeySettings extends KeyTerms {

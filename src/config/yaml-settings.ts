@@ -10,24 +10,32 @@ const NEEDS_QUOTES = 'this is not valid YAML; check the indentation, and put a v
 /** The parser's messages for these repeat the text at fault, which may be a secret. */
 const QUOTING: readonly ErrorCode[] = ['UNEXPECTED_TOKEN', 'TAG_RESOLVE_FAILED', 'BAD_DQ_ESCAPE', 'BAD_DIRECTIVE'];
 
+/** What comes along with text from a web page or a chat, and that the parser misreads or blames on something else. */
+const PASTED: readonly [before: RegExp, problem: string][] = [
+  [/^[ -]*(?:\w+:)?(?=\u00a0+\S)/m, 'this is a no-break space; type an ordinary one'],
+  [/^(?=```)/m, 'this is a Markdown fence; remove the lines that begin with ```'],
+  [/^[ \t]*(?=\/[/*] )/m, 'a comment begins with #, in JSON too'],
+];
+
 /** An error gives the line and column, and never what is written there. */
 export function parseSettings(text: string): unknown {
   // YAML ends a line at a lone CR and the parser does not, so a first comment would swallow the whole file.
   const source = text.replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true });
-  const fault = pastedSpace(source) ?? parserFault(document) ?? firstSlip(document);
+  const fault = pastedText(source) ?? parserFault(document) ?? firstSlip(document);
   if (!fault) return document.toJS();
   const { line, col } = lineCounter.linePos(fault.offset);
   const hint = /(?<!["'])\$\{/.test(source.split('\n')[line - 1] ?? '') ? ' (put "${VARIABLE}" in quotes)' : '';
   throw new Error(`line ${line}, column ${col}: ${fault.problem}${hint}`);
 }
 
-/** Text copied from a web page has these for indentation, where YAML takes them for part of a name. */
-function pastedSpace(source: string): Fault | undefined {
-  const match = /^[ -]*(?:\w+:)?(?=\u00a0+\S)/m.exec(source);
-  const problem = 'this is a no-break space; type an ordinary one';
-  return match ? { offset: match.index + match[0].length, problem } : undefined;
+function pastedText(source: string): Fault | undefined {
+  const [fault] = PASTED.flatMap(([before, problem]) => {
+    const match = before.exec(source);
+    return match ? { offset: match.index + match[0].length, problem } : [];
+  });
+  return fault;
 }
 
 /** Warnings count: the parser only warns as it drops an unknown tag, so `!env KEY` would read as the text `KEY`. */

@@ -61,6 +61,7 @@ describe('a configuration as people save it', () => {
     ['as JSON indented by tabs', JSON.stringify(SETTINGS, null, '\t')],
     ['with every value quoted', stringify(withValues(String))],
     ['with stray spaces inside the quotes', stringify(withValues((value) => ` ${value}\u00a0`))],
+    ['with a space in a time', yaml.replace('30T00', '30 00')],
     ['with an origin as the address bar gives it', yaml.replace('https://app.example', 'https://App.example:443/')],
   ])('%s means the same', (_, source) => {
     expect(fileLoader()(source)).toEqual(resolveConfig(SETTINGS, {}));
@@ -69,11 +70,19 @@ describe('a configuration as people save it', () => {
   it.each([
     ['in UTF-16', Buffer.from(`\ufeff${yaml}`, 'utf16le'), /save it as UTF-8/],
     ['in Windows-1252', Buffer.from(yaml, 'latin1'), /save it as UTF-8/],
+    ['in a Markdown fence', `\`\`\`yaml\n${yaml}\`\`\``, /line 1, column 1.*Markdown fence/],
+    ['as JSON with a comment', '{\n  // Ours\n  "skills": []\n}', /line 2, column 3.*begins with #/],
+    ['with a time in no zone', yaml.replace(':00Z', ':00'), /expiresAt must be a time such as/],
     ['indented by tabs', yaml.replaceAll('  ', '\t'), /line 2.*Tabs/],
     ['indented by no-break spaces', 'cluster:\n\u00a0\u00a0lease: 20s', /line 2, column 1.*no-break space/],
     ['with a no-break space after a name', 'cluster:\n  lease:\u00a020s', /line 2, column 9.*no-break space/],
   ])('%s is refused with the cause', (_, source, cause) => {
     expect(() => fileLoader()(source)).toThrow(cause);
+  });
+
+  it.each(['2099-06-30T05:30:00+0530', '2099-06-29 19:00:00 -05:00'])('reads the time %s', (time) => {
+    const { keys } = fileLoader()(yaml.replace('2099-06-30T00:00:00Z', time));
+    expect(Date.parse(keys[0]!.expiresAt!)).toBe(Date.UTC(2099, 5, 30));
   });
 
   it.each<[string, (value: string) => string]>([
