@@ -7,7 +7,7 @@ import { resolveConfig } from '../../src/config/config.js';
 import { Secrets } from '../../src/config/secrets.js';
 import { AgentClient } from '../../src/delegation/agents/agent-client.js';
 import type { RemoteEvent } from '../../src/delegation/agents/remote-event.js';
-import { readEvent } from '../../src/delegation/conductor/protocol.js';
+import { readEvent, readRunners } from '../../src/delegation/conductor/protocol.js';
 import { Log } from '../../src/telemetry/log.js';
 import { caughtUp, MANIFEST, startWithHub } from '../conductor/helpers.js';
 import { listen } from '../support/loopback.js';
@@ -57,6 +57,19 @@ describe("the Conductor hub's events", () => {
       },
     );
     expect((await list()).total).toBeGreaterThan(0);
+  });
+});
+
+it("the hub's list of runners gives only names", () => {
+  const runner = { online: true, capabilities: { clis: [{ profile: 'p', models: [{ id: 'm' }] }], skills: ['s'] } };
+  const namesIn = (list) =>
+    readRunners(list).flatMap(({ clis, skills }) => [
+      ...clis.flatMap(({ profile, models }) => [profile, ...models]),
+      ...skills,
+    ]);
+  expect(namesIn([runner])).toEqual(['p', 'm', 's']);
+  return fuzz(mutated(runner), 100, (changed) => {
+    for (const name of namesIn([changed])) expect(name).toMatch(/^[^]{1,501}$/);
   });
 });
 
@@ -140,6 +153,7 @@ describe("a remote agent's replies", () => {
     await fuzz(anyOf(samples.map(mutated)), 100, async (reply) => {
       const events = await hear(reply).catch(() => []);
       expect(events.flatMap(misfitsIn)).toEqual([]);
+      for (const { cost } of events) if (typeof cost === 'object') expect(cost.total).toBeGreaterThanOrEqual(0n);
     });
   });
 });

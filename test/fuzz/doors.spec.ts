@@ -12,17 +12,13 @@ import { Agent } from '../support/agent.js';
 import { callHttp, grpcCaller, type HttpCall, operationsAt } from '../support/doors.js';
 import { listen } from '../support/loopback.js';
 import { ADMIN_KEY, providerSettings, startProvider, startSignalbox } from '../support/signalbox.js';
-import { anyOf, fuzz, mutated, mutatedBytes, mutatedText, oddText, SIGNS_OF_A_BUG } from './mutations.js';
+import { anyOf, fuzz, inHeader, mutated, mutatedBytes, mutatedText, oddText, SIGNS_OF_A_BUG } from './mutations.js';
 import { COMBO, KEY_TERMS, providerAt, rpcSamples } from './samples.js';
 
 const HEADERS = { authorization: `Bearer ${ADMIN_KEY}`, accept: 'application/json, text/event-stream' };
 
 const envelope = (method: string, params: unknown) => ({ jsonrpc: '2.0', id: 1, method, params });
 const escaped = (text: string) => encodeURIComponent(text.toWellFormed());
-const inHeader = (text: string) =>
-  Buffer.from(text)
-    .toString('latin1')
-    .replace(/[^\t -~\x80-\xff]/g, '');
 const queryOf = (fields) =>
   Object.entries<string>(fields)
     .map((pair) => pair.map(escaped).join('='))

@@ -100,3 +100,9 @@ export function mutated(sample: unknown): fc.Arbitrary<any> {
 export function anyOf<T>(choices: fc.Arbitrary<T>[]) {
   return fc.noBias(fc.oneof(...choices));
 }
+
+/** Without what an HTTP client refuses to send. */
+export const inHeader = (text: string) =>
+  Buffer.from(text)
+    .toString('latin1')
+    .replace(/[^\t -~\x80-\xff]/g, '');

@@ -1,4 +1,4 @@
-import { describe, expect, it } from '@jest/globals';
+import { describe, expect, it, jest } from '@jest/globals';
 import fc from 'fast-check';
 import { Exchange } from '../../src/providers/exchange.js';
 import { readRateLimits } from '../../src/providers/health/rate-limit-headers.js';
@@ -6,7 +6,10 @@ import { retryAfterMs } from '../../src/providers/retry-after.js';
 import { AnthropicWire } from '../../src/providers/wire/anthropic.js';
 import { GeminiWire } from '../../src/providers/wire/gemini.js';
 import { OpenAiWire } from '../../src/providers/wire/openai.js';
-import { anyOf, fuzz, mutated, mutatedBytes, mutatedText } from './mutations.js';
+import { Log } from '../../src/telemetry/log.js';
+import { answers, startRouter } from '../routing/helpers.js';
+import { movableClock, stateOf } from '../tasks/helpers.js';
+import { anyOf, fuzz, mutated, mutatedBytes, mutatedText, SIGNS_OF_A_BUG } from './mutations.js';
 
 const DAY = 86_400_000;
 const text = 'Grüße 😀';
@@ -39,6 +42,19 @@ const thrice = (frame: object) => [frame, frame, frame];
 const KINDS = [
   {
     kind: 'openai',
+    list: {
+      data: [
+        {
+          id: 'm',
+          created: 1,
+          type: 'chat',
+          context_length: 9,
+          max_completion_tokens: 5,
+          capabilities: { vision: true },
+          architecture: { input_modalities: ['image'] },
+        },
+      ],
+    },
     wire: new OpenAiWire({ reportsCost: true }),
     frames: [
       ...thrice({ choices: [{ delta: { content: text } }] }),
@@ -49,6 +65,9 @@ const KINDS = [
   },
   {
     kind: 'anthropic',
+    list: {
+      data: [{ id: 'm', lifecycle: 'active', created_at: '2027-01-31T12:00:00Z', max_input_tokens: 9, max_tokens: 5 }],
+    },
     wire: new AnthropicWire(),
     frames: [
       { type: 'message_start', message: { usage: anthropicUsage } },
@@ -61,6 +80,11 @@ const KINDS = [
   },
   {
     kind: 'gemini',
+    list: {
+      models: [
+        { name: 'models/m', supportedGenerationMethods: ['generateContent'], inputTokenLimit: 9, outputTokenLimit: 5 },
+      ],
+    },
     wire: new GeminiWire(),
     frames: [...thrice({ candidates: [candidate] }), geminiWhole],
     whole: geminiWhole,
@@ -78,7 +102,7 @@ const events = (frames: unknown) =>
   );
 const cuts = fc.array(fc.noBias(fc.nat()), { minLength: 1, maxLength: 30 });
 
-describe.each(KINDS)('a response of the kind $kind', ({ wire, frames, whole, error }) => {
+describe.each(KINDS)('a response of the kind $kind', ({ kind, wire, list, frames, whole, error }) => {
   function hear(status: number, stream: boolean, body: Buffer, cutsAt: number[] = []) {
     const heard: [string, any][] = [];
     const names = ['onResponse', 'onText', 'onReasoning', 'onUsage', 'onFinish', 'onFailure'];
@@ -120,6 +144,43 @@ describe.each(KINDS)('a response of the kind $kind', ({ wire, frames, whole, err
       });
     },
   );
+
+  it('ends its task and is charged, with no error of the server', async () => {
+    const settings = { routing: { breaker: { failures: 1_000_000 } } };
+    const { send, a, app } = await startRouter({ a: [answers, { kind }] }, { settings });
+    const [logged, pass] = [jest.spyOn(app.get(Log), 'error'), movableClock()];
+    const sent = [
+      mutated(frames).map((value) => ({ body: events(value) })),
+      mutated(whole).map((value) => ({ contentType: 'application/json', body: json(value) })),
+      fc
+        .tuple(fc.constantFrom(400, 429, 500), mutated(error))
+        .map(([status, value]) => ({ status, body: json(value) })),
+    ];
+    await fuzz(anyOf<any>(sent), 40, async (raw) => {
+      a.script = () => ({ raw });
+      const before = a.callCount;
+      const task = await send({ budget: 1 });
+      expect(a.callCount).toBeGreaterThan(before);
+      expect(stateOf(task)).toMatch(/completed|failed|rejected/);
+      expect(JSON.stringify(task.status)).not.toMatch(SIGNS_OF_A_BUG);
+      expect(task.metadata.cost_envelope.actual).toBeGreaterThanOrEqual(0);
+      expect(logged.mock.calls).toEqual([]);
+      // Past any wait that the reply asked for.
+      pass(DAY + 1);
+    });
+  });
+
+  it('that lists models gives only names and whole limits', () => {
+    expect(wire.readModels(list)).toMatchObject([{ id: 'm', contextWindow: 9, maxOutputTokens: 5 }]);
+    return fuzz(mutated(list), 100, (body) => {
+      for (const { id, created = 1, contextWindow = 1, maxOutputTokens = 1 } of wire.readModels(body) ?? []) {
+        expect(typeof id).toBe('string');
+        expect([created, contextWindow, maxOutputTokens].filter((it) => !Number.isSafeInteger(it) || it < 1)).toEqual(
+          [],
+        );
+      }
+    });
+  });
 });
 
 describe("a provider's headers", () => {
