@@ -1,9 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import { SignJWT, UnsecuredJWT } from 'jose';
 import { complete, resolveConfig, Skill } from '../../src/index.js';
-import { Agent } from '../support/agent.js';
+import { Agent, say } from '../support/agent.js';
 import { startSignalbox, startWithProvider } from '../support/signalbox.js';
 import { eventually, gate } from '../support/waiting.js';
+import { statesIn, textIn } from '../tasks/helpers.js';
 import { newKey, startIssuer } from './issuer.js';
 
 const statusWith = async (url, token) => (await new Agent(url, token).call('ListTasks')).status;
@@ -18,6 +19,18 @@ describe('a token', () => {
     expect((await new Agent(url, await issuer.token({ sub: 'other', jti: 'later' })).get(id)).id).toBe(id);
     for (const stranger of [other, new Agent(url, await issuer.token())])
       await expect(stranger.get(id)).rejects.toThrow('-32001');
+  });
+
+  test('opens a stream once its keys are fetched, and that stream carries a failure to its end', async () => {
+    const issuer = await startIssuer();
+    const { url } = await startWithProvider(() => ({ chunks: ['so far'], end: 'reset' }), {
+      settings: issuer.settings(),
+    });
+    const token = await issuer.token();
+    const events = await (await new Agent(url, token).stream('SendStreamingMessage', say('hello'))).all();
+
+    expect([textIn(events), statesIn(events)]).toEqual(['so far', ['submitted', 'working', 'failed']]);
+    expect(await statusWith(url, token)).toBe(200);
   });
 
   test('is refused unless its issuer, audience, expiry, subject and signature all hold', async () => {

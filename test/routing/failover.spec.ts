@@ -1,7 +1,10 @@
 import { describe, expect, it } from '@jest/globals';
+import { SendMessageRequest } from '@a2a-js/sdk';
+import { A2AService } from '@a2a-js/sdk/server/grpc';
 import { post, toolCall } from '../mcp/helpers.js';
 import { answerOf, say, statusTextOf } from '../support/agent.js';
-import { PRICE, startSignalbox } from '../support/signalbox.js';
+import { grpcCaller } from '../support/doors.js';
+import { KEY, PRICE, startSignalbox } from '../support/signalbox.js';
 import { gate } from '../support/waiting.js';
 import { MINUTE, movableClock, stateOf, textIn, times } from '../tasks/helpers.js';
 import { answers, never, refuses, startRouter, traceOf } from './helpers.js';
@@ -99,7 +102,12 @@ describe('the breaker', () => {
 
   it('opens for every entry point, and lets one probe through after the pause', async () => {
     const pass = movableClock();
-    const { url, agent, send, routesOf, a, b } = await startRouter({ a: refuses(500), b: answers }, { settings });
+    const { url, grpcPort, agent, send, routesOf, a, b } = await startRouter(
+      { a: refuses(500), b: answers },
+      { settings, env: { GRPC_PORT: '0' } },
+    );
+    const callGrpc = grpcCaller(grpcPort);
+    const { path, requestSerialize } = A2AService.sendMessage;
     const rest = () => ({
       method: 'POST',
       body: JSON.stringify(say('hi', { combo: 'all' })),
@@ -109,13 +117,23 @@ describe('the breaker', () => {
       () => send(),
       async () => (await agent.fetch('/a2a/rest/message:send', rest())).json(),
       async () => (await post(url, toolCall(1, 'smart-routing', { message: 'hi', combo: 'all' }))).json(),
+      () =>
+        callGrpc(path, requestSerialize(SendMessageRequest.fromJSON(say('hi', { combo: 'all' }))), {
+          authorization: `Bearer ${KEY}`,
+        }),
+      async () =>
+        (
+          await agent.fetch('/api/a2a?method=task.create&message=hi&combo=all', {
+            headers: { accept: 'text/event-stream' },
+          })
+        ).text(),
       () => agent.result('message/send', omniRoute),
       () => agent.result('message/send', v03()),
       async () => (await agent.stream('message/stream', omniRoute)).all(),
       async () => (await agent.stream('SendStreamingMessage', say('hi', { combo: 'all' }))).all(),
     ];
     for (let round = 0; round < 10; round++) for (const enter of entryPoints) await enter();
-    expect([a.callCount, b.callCount]).toEqual([3, 70]);
+    expect([a.callCount, b.callCount]).toEqual([3, 90]);
     const health = await agent.send('status', { skill: 'health-report' });
     expect(health.metadata.degradedProviders).toMatchObject([{ provider: 'a', state: 'OPEN', failures: 3 }]);
 
@@ -123,7 +141,7 @@ describe('the breaker', () => {
     const probe = gate();
     a.script = () => probe.opened.then(() => ({ text: 'back' }));
     const tasks = Promise.all(times(10, () => send()));
-    await Promise.all([a.waitForCalls(4), b.waitForCalls(79)]);
+    await Promise.all([a.waitForCalls(4), b.waitForCalls(99)]);
     probe.open();
     await tasks;
     expect(a.callCount).toBe(4);
