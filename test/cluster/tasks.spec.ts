@@ -7,7 +7,7 @@ import { TaskRunner } from '../../src/tasks/engine/task-runner.js';
 import { rest } from '../admin/helpers.js';
 import { startLink } from '../postgres/helpers.js';
 import { Agent, answerOf, EventStream, say } from '../support/agent.js';
-import { ADMIN_KEY } from '../support/signalbox.js';
+import { ADMIN_KEY, OTHER_KEY } from '../support/signalbox.js';
 import { databaseIn, onPostgres, query } from '../support/sql.js';
 import { eventually, gate } from '../support/waiting.js';
 import { historyOf, skill, startPuppet, stateOf, statesIn, textIn, times } from '../tasks/helpers.js';
@@ -194,6 +194,18 @@ onPostgres(describe)('a full node', () => {
     await b.turn('waits');
     expect([a.runs, b.runs]).toEqual([['on a'], ['for b', 'waits']]);
     expect(await storedStates(folder, id)).toEqual(['submitted', 'working', 'completed']);
+  });
+
+  it("blames a caller's own limit only when that is what it has reached", async () => {
+    const keys = [{ id: 'other', secret: OTHER_KEY, rateLimit: { concurrency: 2 } }];
+    const { a: b, b: a } = await startPuppets({ keys, load: { maxRunningTasks: 1 } });
+    await Promise.all([a.begin('on a'), b.other.start('on b')]);
+    const { id } = await a.agent.start('fills the backlog');
+    const leave = () => a.other.call('SendMessage', { ...say('left'), configuration: { returnImmediately: true } });
+    expect(await leave()).toMatchObject({ status: 503, error: { message: expect.stringContaining('all the tasks') } });
+
+    await a.agent.result('CancelTask', { id });
+    expect([(await leave()).status, (await leave()).status]).toEqual([200, 429]);
   });
 
   it('runs a task once if it claims it before hearing that it was stored', async () => {

@@ -110,7 +110,8 @@ export class TaskIntake {
     } catch (error) {
       journal.release();
       if (!(error instanceof WriteConflict)) throw error;
-      return await this.repeatOf(caller, fingerprint, overloaded(caller));
+      const backlogIsFull = leftForOthers && (await this.isWithinLimit(caller));
+      return await this.repeatOf(caller, fingerprint, backlogIsFull ? overloaded() : overloaded(caller));
     } finally {
       this.slots.free(caller);
     }
@@ -118,6 +119,11 @@ export class TaskIntake {
     // One that was left may have been claimed already, by this node too.
     if (!leftForOthers) this.runner.start(journal, turn);
     return { journal, index: 0, repeated: false };
+  }
+
+  /** A conflict does not say which condition failed. */
+  private async isWithinLimit({ id, rateLimit }: Caller): Promise<boolean> {
+    return rateLimit?.concurrency === undefined || (await this.store.activeCountOf(id)) < rateLimit.concurrency;
   }
 
   /** A retry starts nothing, so it gets its task even when no new one could be had. */

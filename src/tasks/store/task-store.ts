@@ -6,7 +6,7 @@ import { TaskIds, type TaskKey } from '../../database/task-ids.js';
 import type { TaskEvent } from '../task-event.js';
 import type { TaskRecord } from '../task.js';
 import { TaskEventEntity } from './task-event.entity.js';
-import { purgeTasks } from './task-writes.js';
+import { ACTIVE_FOR_OWNER, purgeTasks } from './task-writes.js';
 import { TaskEntity } from './task.entity.js';
 
 export interface StoredTask {
@@ -92,6 +92,10 @@ export class TaskStore implements OnModuleInit {
       .andWhere("task.state = 'working' AND task.node NOT IN (SELECT id FROM nodes)")
       .select(['id', 'node'])
       .getRawMany();
+  }
+
+  activeCountOf(owner: string): Promise<number> {
+    return this.tasks.createQueryBuilder().where(ACTIVE_FOR_OWNER, { owner }).getCount();
   }
 
   /** The oldest first. */

@@ -88,14 +88,14 @@ export const saveCheckpoint = defineWrite(
   { sql: 'UPDATE tasks SET checkpoint = :checkpoint WHERE serial = :serial' },
 );
 
+/** The concatenation keeps the planner off the indexes that hold all of the owner's tasks. */
+export const ACTIVE_FOR_OWNER = `state IN ('submitted', 'working') AND owner || '' = :owner`;
+
 /** A caller's limit on tasks at once, over all nodes. */
 export const checkConcurrency = defineWrite(
   'check_concurrency',
   { owner: 'text', limit: 'integer' },
-  {
-    // The concatenation keeps the planner off the indexes that hold all of the owner's tasks.
-    onlyIf: `(SELECT COUNT(*) FROM tasks WHERE state IN ('submitted', 'working') AND owner || '' = :owner) < :limit`,
-  },
+  { onlyIf: `(SELECT COUNT(*) FROM tasks WHERE ${ACTIVE_FOR_OWNER}) < :limit` },
 );
 
 /** For a task that is left for any node to claim. */
