@@ -34,6 +34,10 @@ export class PushSettings {
   @Duration(CENTURY) retryFor = DAY;
 }
 
+export class PostgresSettings {
+  @Duration(DAY) readTimeout = 30_000;
+}
+
 export class ClusterSettings {
   /** How long a node may be silent before the others take over its work. */
   @Duration() lease = 15_000;
@@ -72,6 +76,7 @@ export class Settings {
   @Section(MetricsSettings) metrics = new MetricsSettings();
   @Section(RoutingSettings) routing = new RoutingSettings();
   @Section(PushSettings) push = new PushSettings();
+  @Section(PostgresSettings) postgres = new PostgresSettings();
   @Section(ClusterSettings) cluster = new ClusterSettings();
   @Section(ConductorSettings) conductor = new ConductorSettings();
 }

@@ -11,7 +11,7 @@ export class DatabaseModule {
   static forRoot(entities: Class[]): DynamicModule {
     const useFactory = (config: Config) => {
       requireSecret(config);
-      return Database.open(config.databaseUrl, entities, config.cluster.lease);
+      return Database.open(config.databaseUrl, entities, config);
     };
     const openKeyring = (config: Config) => Keyring.open(config.secret, config.databaseUrl);
     return {

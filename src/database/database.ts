@@ -1,11 +1,10 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
 import type { DataSource } from 'typeorm';
 import type { Class } from '../common/validation.js';
-import { ClusterSettings } from '../config/settings.js';
 import type { Connections } from './connections.js';
 import { dataSourceOptions } from './data-source.js';
 import type { Peers } from './peers.js';
-import { openPostgres } from './postgres/open.js';
+import { type NodeSettings, openPostgres } from './postgres/open.js';
 import { sqlitePath } from './sqlite/driver.js';
 import { openSqlite } from './sqlite/open.js';
 import { WriteQueue } from './write-queue.js';
@@ -27,10 +26,10 @@ export class Database implements OnApplicationShutdown {
   }
 
   /** Brings the schema up to date. It locks a SQLite file, and joins the nodes of a PostgreSQL database. */
-  static async open(url: string, entities: Class[], lease = new ClusterSettings().lease): Promise<Database> {
+  static async open(url: string, entities: Class[], node?: NodeSettings): Promise<Database> {
     const options = dataSourceOptions(url, entities);
     if (options.type !== 'postgres') return new Database(await openSqlite(sqlitePath(url), options));
-    return new Database(await openPostgres(url, options, lease));
+    return new Database(await openPostgres(url, options, node));
   }
 
   get queueFigures(): Pick<WriteQueue, 'depth' | 'commitTime'> {

@@ -267,3 +267,16 @@ onPostgres(describe)('nodes that start together', () => {
     expect(await query(folder, 'SELECT count FROM finished_task_counts')).toEqual([{ count: 0 }]);
   });
 });
+
+onPostgres(describe)('a node with another secret', () => {
+  it('is refused while the others run, and starts once they have stopped', async () => {
+    const first = await startNode({});
+    const stranger = { folder: first.folder, env: { SIGNALBOX_SECRET: 'not the secret of the first' } };
+    await expect(startNode(stranger)).rejects.toThrow(/running node has a different SIGNALBOX_SECRET/);
+    expect(await query(first.folder, 'SELECT id FROM nodes')).toHaveLength(1);
+    await startNode({ env: stranger.env });
+
+    await first.close();
+    await eventually(() => startNode(stranger));
+  });
+});

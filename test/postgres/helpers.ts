@@ -13,8 +13,8 @@ export async function startLink(databaseUrl: string) {
     /** Drops notifications, and counts them. */
     deaf: false,
     unheard: 0,
-    /** Breaks the connection that next carries this text, just before or just after the database acts on it. */
-    trap: undefined as { text: string; when: 'before' | 'after'; staysDown?: boolean } | undefined,
+    /** Breaks the connection that next carries this text, just before or just after the database acts on it, or silences it. */
+    trap: undefined as { text: string; when: 'before' | 'after' | 'silently'; staysDown?: boolean } | undefined,
     /** The open connections stay open, and carry nothing more. New ones work. */
     silence() {
       for (const socket of sockets) socket.pause();
@@ -51,6 +51,7 @@ export async function startLink(databaseUrl: string) {
       const { trap } = link;
       if (trap && data.includes(trap.text)) {
         link.trap = undefined;
+        if (trap.when === 'silently') return void near.pause();
         link.down ||= trap.staysDown === true;
         sprung = true;
         if (trap.when === 'before') return void near.destroy();

@@ -1,5 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
+import pg from 'pg';
 import { Ledger } from '../../src/spend/ledger.js';
+import { rest } from '../admin/helpers.js';
 import { answerOf, say } from '../support/agent.js';
 import { cleanUp, startSignalbox, startWithProvider, temporaryFolder } from '../support/signalbox.js';
 import { databaseIn, onPostgres, query } from '../support/sql.js';
@@ -11,10 +13,14 @@ import { startPostgres } from './throwaway.js';
 const readiness = async ({ url }) => (await fetch(`${url}/health/ready`)).status;
 const ready = (server) => eventually(async () => expect(await readiness(server)).toBe(200));
 
-async function startBehindLink() {
+async function startBehindLink(settings = {}) {
   const folder = temporaryFolder();
   const link = await startLink((await databaseIn(folder)).DATABASE_URL);
-  const server = await startWithProvider(() => ({ text: 'the answer' }), { folder, env: { DATABASE_URL: link.url } });
+  const server = await startWithProvider(() => ({ text: 'the answer' }), {
+    folder,
+    settings,
+    env: { DATABASE_URL: link.url },
+  });
   return { link, ...server };
 }
 
@@ -66,6 +72,26 @@ onPostgres(describe)('a PostgreSQL database', () => {
     await eventually(async () => expect((await agent.post('SendMessage', say('again'))).status).toBe(200), 25_000);
     expect((await caught).status).toBe(503);
   }, 40_000);
+
+  it('gives 503 for a read whose connection alone has gone silent, and then uses another', async () => {
+    const { link, agent } = await startBehindLink({ postgres: { readTimeout: '1s' } });
+    link.trap = { text: 'unheard', when: 'silently' };
+    const list = () => agent.call('ListTasks', { contextId: 'unheard' });
+    expect(await list()).toMatchObject({ status: 503, error: { message: 'The database cannot be reached' } });
+    expect((await Promise.all(times(12, list))).map(({ status }) => status)).toEqual(times(12, () => 200));
+  });
+
+  it('ends a read that waits too long for a lock', async () => {
+    const { url, folder } = await startSignalbox({ settings: { postgres: { readTimeout: '1s' } } });
+    const locker = new pg.Client((await databaseIn(folder)).DATABASE_URL);
+    await locker.connect();
+    cleanUp(() => locker.end());
+    await locker.query('BEGIN; LOCK TABLE audit');
+    expect(await rest(url)('GET /api/admin/audit')).toMatchObject({
+      status: 503,
+      body: { error: 'The database took too long to answer' },
+    });
+  });
 
   it('that stays down with a commit in doubt does not keep the server from stopping', async () => {
     const server = await startBehindLink();

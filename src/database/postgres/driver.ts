@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import pg from 'pg';
 import { DataSource, type DataSourceOptions } from 'typeorm';
 import { messageOf, RequestError } from '../../common/errors.js';
@@ -5,6 +6,8 @@ import { messageOf, RequestError } from '../../common/errors.js';
 export type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
 
 export const CONNECT_TIMEOUT = 3000;
+
+const QUERY_CANCELED = '57014';
 
 /** In milliseconds since 1970. Leases go by this clock alone. */
 export const NOW = '(extract(epoch FROM clock_timestamp()) * 1000)::bigint';
@@ -46,8 +49,9 @@ export function isOutage(error: unknown): boolean {
 
 /** Reads fail with errors that a caller can be shown. */
 export class PostgresSource extends DataSource {
-  constructor(options: PostgresOptions) {
-    const { connectionString, ...extra } = clientOptions(options.url ?? '');
+  constructor(options: PostgresOptions, readTimeout?: number) {
+    const { connectionString, ...settings } = clientOptions(options.url ?? '');
+    const extra = { ...settings, onConnect: readTimeout && ((client: pg.Client) => limitReads(client, readTimeout)) };
     super({ ...options, driver: pg, installExtensions: false, extra, poolErrorHandler: () => undefined });
   }
 
@@ -62,11 +66,20 @@ export class PostgresSource extends DataSource {
   }
 }
 
+/** The database ends a slow statement itself. If not even that is heard, the connection has gone silent. */
+async function limitReads(client: pg.Client, timeout: number): Promise<void> {
+  const socket = client.connection.stream as Socket;
+  socket.setTimeout(timeout + CONNECT_TIMEOUT, () => socket.destroy());
+  await client.query(`SET statement_timeout TO ${Math.ceil(timeout)}`);
+}
+
 function explained(error: unknown): unknown {
+  const { code } = error as { code?: string };
   if (isOutage(error)) {
-    const unavailable = new RequestError('unavailable', 'The database cannot be reached', { retryAfterMs: 1000 });
+    const message = code === QUERY_CANCELED ? 'The database took too long to answer' : 'The database cannot be reached';
+    const unavailable = new RequestError('unavailable', message, { retryAfterMs: 1000 });
     return Object.assign(unavailable, { cause: messageOf(error) });
   }
-  const holdsNul = (error as { code?: string }).code === '22021';
+  const holdsNul = code === '22021';
   return holdsNul ? new RequestError('invalid_params', 'Invalid params: a name or filter must not hold NUL') : error;
 }

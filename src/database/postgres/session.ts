@@ -6,6 +6,7 @@ import { RequestError } from '../../common/errors.js';
 import { OneAtATime } from '../../common/one-at-a-time.js';
 import { StorageUnavailable } from '../write.js';
 import { CHANNEL, clientOptions, isOutage, NOW } from './driver.js';
+import type { SecretMark } from './secret-mark.js';
 
 const RECONNECT_PAUSE = 200;
 
@@ -69,10 +70,12 @@ export class Session {
   constructor(
     private readonly url: string,
     readonly lease: number,
+    private readonly secretMark?: SecretMark,
   ) {}
 
   async open(): Promise<void> {
     await this.connect();
+    await this.secretMark?.assertShared(this.client);
     await this.join();
     this.state = 'open';
   }
@@ -165,6 +168,7 @@ export class Session {
     await client.query(END_OLD_CONNECTIONS, [this.name]);
     // Once the old connection has let go of this lock, its batch has been committed or never will be.
     await client.query('SELECT pg_advisory_lock(hashtextextended($1, 0))', [this.name]);
+    await this.secretMark?.show(client);
   }
 
   private async disconnect(): Promise<void> {

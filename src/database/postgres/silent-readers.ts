@@ -5,7 +5,7 @@ import { CONNECT_TIMEOUT } from './driver.js';
 
 /**
  * What broke the node's own connection may have left those that read open and silent. A read would wait on one for
- * many minutes, and so would all who share that read. So each is closed unless it soon finishes one.
+ * its whole timeout, and so would all who share that read. So each is closed unless it soon finishes one.
  */
 export function dropSilentReaders(reader: DataSource, disconnected: Observable<void>): void {
   const pool = (reader.driver as unknown as { master: pg.Pool }).master;
