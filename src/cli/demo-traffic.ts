@@ -5,12 +5,20 @@ import { fromUsd } from '../common/money.js';
 import type { Database } from '../database/database.js';
 import { defineWrite } from '../database/write.js';
 
-/** Monthly budgets, and what each is made out to have spent of it today. */
+/** Daily budgets, and what each is made out to have spent of it today. */
 const CALLERS = {
   'simulated-research': { usd: 50, spent: 44.2 },
   'simulated-support': { usd: 100, spent: 39 },
   'simulated-batch': { usd: 250, spent: 16 },
 };
+/** The made-up models: each one's share of the spend, and its calls to a dollar. */
+const MODELS = {
+  large: { share: 0.58, calls: 140 },
+  medium: { share: 0.29, calls: 480 },
+  small: { share: 0.13, calls: 3200 },
+};
+const DAYS = 30;
+
 type CallerId = keyof typeof CALLERS;
 
 const SENDS: [caller: CallerId, prompt: string, options: JsonObject][] = [
@@ -33,11 +41,11 @@ const SENDS: [caller: CallerId, prompt: string, options: JsonObject][] = [
 
 const addSpend = defineWrite(
   'add_simulated_spend',
-  { day: 'integer', owner: 'text', cost: 'integer', requests: 'integer' },
+  { day: 'integer', owner: 'text', model: 'text', cost: 'integer', requests: 'integer' },
   {
     sql: `INSERT INTO spend_totals (day, owner, provider, model, input_tokens, output_tokens, cost, requests,
         estimated_requests, unpriced_requests)
-      VALUES (:day, :owner, 'simulated-history', 'made-up', :requests * 900, :requests * 300, :cost, :requests, 0, 0)`,
+      VALUES (:day, :owner, 'simulated-history', :model, :requests * 900, :requests * 300, :cost, :requests, 0, 0)`,
   },
 );
 
@@ -45,13 +53,15 @@ const addSpend = defineWrite(
 export async function makeUpSpend(database: Database): Promise<void> {
   const today = dayOf(Date.now());
   const spend = (day: number, owner: string, usd: number) =>
-    addSpend({ day, owner, cost: Number(fromUsd(usd)), requests: Math.round(usd * 140) });
-  await database.commit([
-    ...Object.entries(CALLERS).map(([id, { spent }]) => spend(today, `key:${id}`, spent)),
-    ...Array.from({ length: 29 }, (_, ago) =>
-      spend(today - ago - 1, 'simulated:history', 80 - ago + Math.random() * 30),
+    Object.entries(MODELS).map(([model, { share, calls }]) =>
+      addSpend({ day, owner, model, cost: Number(fromUsd(usd * share)), requests: Math.round(usd * share * calls) }),
+    );
+  const shareOfToday = (ago: number) => (ago === 0 ? 1 : 0.65 - ago / 100 + Math.random() * 0.35);
+  await database.commit(
+    Object.entries(CALLERS).flatMap(([id, { spent }]) =>
+      Array.from({ length: DAYS }, (_, ago) => spend(today - ago, `key:${id}`, spent * shareOfToday(ago))).flat(),
     ),
-  ]);
+  );
 }
 
 /** Issues keys with budgets, and sends labelled tasks under them until the signal. */
@@ -62,7 +72,9 @@ export async function startTraffic(url: string, adminKey: string, signal: AbortS
   };
   const secrets = new Map<string, string>();
   for (const [id, { usd }] of Object.entries(CALLERS)) {
-    const { secret } = (await post('/api/admin/keys', adminKey, { id, budget: { usd } })) as { secret: string };
+    const { secret } = (await post('/api/admin/keys', adminKey, { id, budget: { usd, per: 'day' } })) as {
+      secret: string;
+    };
     secrets.set(id, secret);
   }
   const send = (caller: CallerId, prompt: string, metadata: JsonObject) => {
