@@ -67,7 +67,7 @@ describe('what costs most', () => {
     const [cheap, dear, middling] = [await agent.send('9'), await agent.send('1000'), await agent.send('20')];
     const admin = adminOf(url);
     expect((await admin('GET', 'usage/tasks?limit=2')).tasks).toEqual([
-      { id: dear.id, owner: 'env:agent', cost: 0.001, calls: 1, unpricedCalls: 0 },
+      { id: dear.id, owner: 'env:agent', cost: 0.001, calls: 1, unpricedCalls: 0, model: 'a/m' },
       expect.objectContaining({ id: middling.id }),
     ]);
     expect((await admin('GET', `usage/tasks?ids=${cheap.id},unknown`)).tasks).toMatchObject([

@@ -13,6 +13,7 @@ import {
   startSignalbox,
 } from '../support/signalbox.js';
 import { eventually, gate } from '../support/waiting.js';
+import { documentedBy } from './documented.js';
 
 // Run by `npm run test:browser` and not by `npm test`, because they need Chromium.
 
@@ -23,15 +24,24 @@ beforeAll(async () => {
 });
 afterAll(() => browser.close());
 
-/** Opens a tab. The test fails if the page throws, breaks its own policy, or puts the key in an address. */
+/**
+ * Opens a tab. The test fails if the page throws, breaks its own policy, puts the key in an address, or makes a call
+ * that `/openapi.json` does not describe.
+ */
 export async function open(address: string) {
+  const isDocumented = await documentedBy(new URL(address.replace(/console.*/, '')));
   const context = await browser.newContext({ permissions: ['clipboard-read', 'clipboard-write'] });
   context.setDefaultTimeout(15_000);
   const page = await context.newPage();
   const faults: string[] = [];
   page.on('pageerror', ({ message }) => faults.push(message));
   page.on('console', (line) => /Content.Security.Policy|Trusted/i.test(line.text()) && faults.push(line.text()));
-  page.on('request', (request) => request.url().includes(ADMIN_KEY) && faults.push(request.url()));
+  page.on('request', (request) => {
+    const [method, url] = [request.method(), request.url()];
+    if (url.includes(ADMIN_KEY)) faults.push(`The key is in ${url}`);
+    if (request.resourceType() === 'fetch' && !isDocumented(method, new URL(url)))
+      faults.push(`Not documented: ${method} ${url}`);
+  });
   cleanUp(async () => {
     await context.close();
     expect(faults).toEqual([]);
@@ -60,6 +70,16 @@ export const follow = (within: Page | Locator, name: string) => within.getByRole
 export const card = (page: Page, name: string) =>
   page.locator('section', { has: page.getByRole('heading', { name, exact: true }) });
 export const clipboard = (page: Page) => page.evaluate<string>('navigator.clipboard.readText()');
+
+/** Presses Tab until the focus is on `target`. */
+export async function tabTo(target: Locator) {
+  await target.waitFor();
+  const focused = target.and(target.page().locator(':focus-visible'));
+  for (let presses = 0; (await focused.count()) === 0; presses++) {
+    expect(presses).toBeLessThan(60);
+    await target.page().keyboard.press('Tab');
+  }
+}
 
 /** Presses a button, fills in the dialog that it opens, and assents. */
 export async function ask(within: Page | Locator, name: string, fields: Record<string, string> = {}, submit = name) {

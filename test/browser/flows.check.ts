@@ -4,8 +4,15 @@ import axe from 'axe-core';
 import { Activity } from '../../src/admin/overview/activity.js';
 import { execute, ROOT } from '../library/guide.js';
 import { Agent } from '../support/agent.js';
-import { ADMIN_KEY, KEY, startProvider, startSignalbox, temporaryFolder } from '../support/signalbox.js';
-import { eventually } from '../support/waiting.js';
+import {
+  ADMIN_KEY,
+  KEY,
+  providerSettings,
+  startProvider,
+  startSignalbox,
+  temporaryFolder,
+} from '../support/signalbox.js';
+import { eventually, gate } from '../support/waiting.js';
 import {
   ask,
   card,
@@ -18,6 +25,7 @@ import {
   signIn,
   startBusyRailway,
   startRailway,
+  tabTo,
 } from './console.js';
 
 describe('signing in', () => {
@@ -95,6 +103,16 @@ describe('an operator', () => {
     await see(card(page, 'good'), '98 of 100 requests left');
   });
 
+  it('is warned of a provider that fails often, though its last call worked', async () => {
+    const provider = await startProvider(({ prompt }) =>
+      prompt === 'fail' ? { error: { status: 503 } } : { text: 'Hi' },
+    );
+    const settings = { providers: [providerSettings('a', provider)], routing: { maxAttempts: 1 } };
+    const { url, agent } = await startSignalbox({ settings });
+    for (const prompt of ['fail', 'fail', 'fail', 'answer']) await agent.send(prompt);
+    await see(card(await openConsole(url), 'Provider health'), /75% of 4 calls failed.*Unsteady/);
+  });
+
   it('watches one task stream to its end, and cancels another only after assent', async () => {
     const { url, agent, release } = await startRailway();
     const [first, second] = [
@@ -118,6 +136,21 @@ describe('an operator', () => {
     await see(page, 'There is no such task');
   });
 
+  it('finds a running task and cancels it by keyboard alone', async () => {
+    const { url, running } = await startBusyRailway();
+    const page = await openConsole(url);
+    for (const target of [
+      page.getByRole('link', { name: 'Tasks', exact: true }),
+      page.getByRole('table').getByRole('link', { name: running.id.slice(0, 8) }),
+      page.getByRole('button', { name: 'Cancel task' }),
+      page.getByRole('dialog').getByRole('button', { name: 'Cancel task' }),
+    ]) {
+      await tabTo(target);
+      await page.keyboard.press('Enter');
+    }
+    await see(card(page, 'Timeline'), 'Cancelled');
+  });
+
   it('pages and filters a live list, which comes back after a restart and says so', async () => {
     const server = await startRailway();
     const { url, agent, folder } = server;
@@ -126,12 +159,16 @@ describe('an operator', () => {
     await agent.send('doomed', { model: 'bad/m' });
     await Promise.all(Array.from({ length: 54 }, () => agent.send('hi', { model: 'good/m' })));
     await see(page, '1–50 of 55');
-    await see(page, '$0.0000070');
+    await see(page.getByRole('row', { name: /good\/m/ }), '$0.0000070');
     await press(page, 'Next');
     await see(page, '51–55 of 55');
     await page.getByLabel('State').selectOption('failed');
     await see(page, '1 task, newest first');
     expect(page.url()).toMatch(/#\/tasks\?state=failed$/);
+    // Forced, because the row's link lies over the cell.
+    await page.getByRole('cell', { name: 'smart-routing' }).click({ force: true });
+    await see(page, 'Why it failed');
+    await page.goBack();
 
     await see(page, /^Live$/);
     await server.close();
@@ -255,6 +292,7 @@ describe('the playground', () => {
     const page = await openConsole(url, 'playground');
     const text = `It's "$(touch a)" \`touch b\` '; touch c; ' $HOME \\n !!\nsecond line é`;
     await page.getByLabel('Message').fill(text);
+    await page.locator('datalist option[value="good/m"]').waitFor({ state: 'attached' });
     await page.getByLabel('Model').fill('good/m');
     await press(page, 'Copy as curl');
     await see(page, 'Copied');
@@ -269,6 +307,24 @@ describe('the playground', () => {
 });
 
 describe('every view', () => {
+  it('shows that it is loading, says when the server cannot be reached, and recovers', async () => {
+    const { url } = await startRailway();
+    const page = await openConsole(url, 'nowhere');
+    await see(page, 'The console has no such view');
+    for (const view of ['Overview', 'Tasks', 'Providers', 'Keys', 'Spend', 'Audit log', 'Playground', 'Endpoints']) {
+      const cut = gate();
+      await page.route('**/api/**', (route) => cut.opened.then(() => route.abort()));
+      await follow(page.getByRole('navigation', { name: 'Views' }), view);
+      await page.getByRole('heading', { name: view, level: 1 }).waitFor();
+      await page.getByRole('status', { name: 'Loading' }).first().waitFor();
+      cut.open();
+      await see(page.getByRole('alert'), 'The server cannot be reached');
+      await page.unrouteAll({ behavior: 'wait' });
+    }
+    await press(card(page, 'A card for each skill'), 'Try again');
+    await see(card(page, 'A card for each skill'), 'Smart Routing');
+  });
+
   it('shows markup in prompts, answers, errors and names as text', async () => {
     const markup = '<img src=x id=injected onerror=alert(1)><b id=injected>';
     const provider = await startProvider(({ prompt }) =>

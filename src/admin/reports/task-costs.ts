@@ -14,7 +14,10 @@ interface TaskCost {
   cost: number;
   calls: number;
   unpricedCalls: number;
+  model: string | null;
 }
+
+const MODEL = "charge.provider || '/' || charge.model";
 
 @Injectable()
 export class TaskCosts {
@@ -33,6 +36,7 @@ export class TaskCosts {
       .addSelect('CAST(COALESCE(SUM(charge.cost), 0) AS text)', 'cost')
       .addSelect('COUNT(*)', 'calls')
       .addSelect('COUNT(*) - COUNT(charge.cost)', 'unpricedCalls')
+      .addSelect(`CASE WHEN COUNT(DISTINCT ${MODEL}) = 1 THEN MIN(${MODEL}) END`, 'model')
       .groupBy('task.serial')
       .orderBy('COALESCE(SUM(charge.cost), 0)', 'DESC')
       .limit(limit);

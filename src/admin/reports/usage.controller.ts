@@ -14,7 +14,7 @@ import { Documented } from '../http/documented.js';
 import { QueryParams } from '../http/input.js';
 import { page, PageQuery } from '../http/paging.js';
 import { date } from '../http/rules.js';
-import { arrayOf, described, integer, number, paged, shape, string } from '../http/schemas.js';
+import { arrayOf, described, integer, nullable, number, paged, shape, string } from '../http/schemas.js';
 import { RECENT_CALLS, TaskCosts } from './task-costs.js';
 
 const GROUPS = ['day', 'key', 'provider', 'model'] as const;
@@ -46,6 +46,7 @@ const TASK_COST = shape({
   cost: described(number, 'In USD, without the calls at an unknown price.'),
   calls: integer,
   unpricedCalls: integer,
+  model: described(nullable(string), 'The `provider/model` that was billed, or null if there were several.'),
 });
 
 const COUNTS = {

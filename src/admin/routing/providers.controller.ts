@@ -33,7 +33,10 @@ const PROVIDER = shape({
   headerNames: arrayOf(string),
   models: described(arrayOf(anyObject), 'As configured. If there are none, the provider is asked for its list.'),
   targets: described(arrayOf(string), 'Every provider/model that it is known to offer.'),
-  health: described(anyObject, 'Its breaker, cooldowns, lockouts and latency.'),
+  health: described(
+    anyObject,
+    'Its breaker, cooldowns, lockouts and latency. `score` falls from 1 with recent failures.',
+  ),
   quota: anyObject,
 });
 
@@ -163,7 +166,7 @@ function show({ settings, source, disabled, provider }: ProviderEntry): object {
     source,
     disabled,
     targets,
-    health: healthOf(provider, now),
+    health: { ...healthOf(provider, now), score: provider.breaker.health(now) },
     quota: quotaOf(provider, now),
   };
 }

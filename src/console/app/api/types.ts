@@ -47,6 +47,8 @@ export interface TaskCost {
   cost: number;
   calls: number;
   unpricedCalls: number;
+  /** Null if the task was billed for several. */
+  model: string | null;
 }
 
 export type Part =
@@ -135,6 +137,7 @@ export interface Provider extends RoutingEntry {
   targets: string[];
   health: {
     health: string;
+    score: number;
     state: string;
     failures: number;
     retryAfterMs: number | null;

@@ -5,6 +5,8 @@ import type { Tone } from './states.js';
 
 const HEIGHT = 150;
 const DAY_SECONDS = 86_400;
+/** The seconds that may lie between ticks. uPlot's own jump from one minute to five, which can leave a single tick. */
+const CLOCK_TICKS = [5, 15, 30, 60, 120, 180, 300, 600, 900];
 
 interface ChartProps {
   /** What the picture says, for those who cannot see it. */
@@ -79,7 +81,14 @@ function optionsFor({ series, format, bars, whole, stepMs }: ChartProps, element
       y: { range: (_plot, _least, most) => [0, (most || 1) * 1.1] },
     },
     axes: [
-      { ...axis, size: 26, space: 64, grid: { show: false }, values: (_plot, ticks) => ticks.map(when) },
+      {
+        ...axis,
+        size: 26,
+        space: 64,
+        ...(!daily && { incrs: CLOCK_TICKS }),
+        grid: { show: false },
+        values: (_plot, ticks) => ticks.map(when),
+      },
       {
         ...axis,
         size: (_plot, labels: string[] | null) => 14 + 6.5 * Math.max(2, ...(labels ?? []).map(({ length }) => length)),

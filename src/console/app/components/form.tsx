@@ -68,6 +68,8 @@ export interface FieldProps {
   initial?: string | number;
   /** Makes it a list to choose from. */
   choices?: (string | [value: string, label: string])[];
+  /** Offered as the operator types. Anything else may be typed too. */
+  suggestions?: string[];
   rows?: number;
   type?: 'text' | 'number' | 'password' | 'url' | 'date';
   placeholder?: string;
@@ -83,6 +85,7 @@ export function Field({
   hint,
   initial = '',
   choices,
+  suggestions,
   rows,
   type = 'text',
   pattern,
@@ -117,8 +120,16 @@ export function Field({
           {...typed}
           {...({ type } as { type: 'text' })}
           pattern={pattern}
+          list={suggestions && `${id}-list`}
           step={type === 'number' ? 'any' : undefined}
         />
+      )}
+      {suggestions && (
+        <datalist id={`${id}-list`}>
+          {suggestions.map((value) => (
+            <option key={value} value={value} />
+          ))}
+        </datalist>
       )}
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>

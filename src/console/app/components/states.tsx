@@ -15,6 +15,7 @@ const TONES: Partial<Record<string, Tone>> = {
   'input-required': 'warn',
   'auth-required': 'warn',
   recovering: 'warn',
+  unsteady: 'warn',
   reconnecting: 'warn',
   failed: 'bad',
   down: 'bad',

@@ -7,8 +7,8 @@ export const PAGE_SIZE = 50;
 export interface Column<Row> {
   name: string;
   cell: (row: Row) => ComponentChildren;
-  /** A `number` is set to the right, and a `wide` column takes a line of its own on a narrow screen. */
-  kind?: 'number' | 'wide' | 'controls';
+  /** A `number` is set to the right. On a narrow screen a `wide` column takes a whole line, and a `state` no label. */
+  kind?: 'number' | 'wide' | 'state' | 'controls';
 }
 
 interface TableProps<Row> {

@@ -32,6 +32,7 @@ export function EndpointsView({ route }: ViewProps) {
         <Card title="Addresses">
           <div class="rows">
             <Address name="A2A over JSON-RPC" path="a2a" />
+            <Address name="A2A over HTTP+JSON" path="a2a/rest" />
             <Address name="MCP" path="mcp" />
             <Address name="Agent card" path=".well-known/agent-card.json" opens />
             <Address name="OmniRoute’s card" path=".well-known/agent.json" opens />

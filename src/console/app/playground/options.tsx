@@ -1,6 +1,7 @@
 import type { OptionSchema, Skill } from '../api/types.js';
 import { Field, type Values } from '../components/form.js';
 import { words } from '../format.js';
+import { useRouterHelp } from './router-help.js';
 
 const fieldName = (option: string) => `option:${option}`;
 const isNumber = ({ type }: OptionSchema) => type === 'number' || type === 'integer';
@@ -9,6 +10,7 @@ const shown = (value: unknown) => (typeof value === 'string' ? value : JSON.stri
 
 /** A field for each option in a skill's schema. Lists and objects are written as JSON. */
 export function OptionFields({ skill: { options } }: { skill: Skill }) {
+  const help = useRouterHelp(Object.keys(options.properties));
   return (
     <div class="pair">
       {Object.entries(options.properties).map(([name, schema]) => {
@@ -26,6 +28,7 @@ export function OptionFields({ skill: { options } }: { skill: Skill }) {
               fallback ?? (schema.type === 'array' || schema.type === 'object' ? `A JSON ${schema.type}` : undefined)
             }
             hint={choices ? undefined : schema.description?.replace(/^Must be a/, 'A')}
+            {...help[name]}
           />
         );
       })}

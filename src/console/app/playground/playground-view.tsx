@@ -1,4 +1,4 @@
-import { useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Api } from '../api/client.js';
 import { useSession } from '../api/session.js';
 import type { Paged, Skill } from '../api/types.js';
@@ -35,6 +35,9 @@ export function PlaygroundView({ route }: ViewProps) {
   const { server } = useSession();
   const query = useQuery<Paged<'skills', Skill>>('api/admin/server/skills?limit=500');
   const { skill: chosen = server.defaultSkill, task } = route.params;
+  const reply = useRef<HTMLDivElement>(null);
+  // On a narrow screen the reply is below the form, out of sight.
+  useEffect(() => void reply.current?.scrollIntoView({ block: 'nearest' }), [task]);
   return (
     <Page title="Playground" note={`Sends real tasks, which are billed to ${server.caller}.`}>
       <Loaded query={query}>
@@ -54,7 +57,9 @@ export function PlaygroundView({ route }: ViewProps) {
                 {skill ? <Request key={skill.id} skill={skill} /> : <Empty title="This server has no such skill" />}
               </Card>
               {task ? (
-                <Reply key={task} id={task} />
+                <div class="reply" ref={reply}>
+                  <Reply key={task} id={task} />
+                </div>
               ) : (
                 <Card title="Reply">
                   <Empty title="Nothing sent yet">The answer streams in here, with its route and cost.</Empty>

@@ -55,7 +55,7 @@ export function ProviderCard({
           Breaker: words(health.state),
           Calls: count(health.calls),
           Failed: count(health.failedCalls),
-          'Median call': health.latency ? duration(health.latency.p50) : '–',
+          Median: health.latency ? duration(health.latency.p50) : '–',
           p95: health.latency ? duration(health.latency.p95) : '–',
         }}
       />

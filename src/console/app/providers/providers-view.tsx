@@ -18,8 +18,9 @@ interface ComboTest {
 }
 
 export function ProvidersView({ route: { params } }: ViewProps) {
+  // The largest page, as on the overview, so that both name the same worst provider.
   const providers = useQuery<Paged<'providers', Provider>>(
-    withQuery('api/admin/providers', { limit: PAGE_SIZE, offset: params.offset }),
+    withQuery('api/admin/providers', { limit: 500, offset: params.offset }),
     OFTEN,
   );
   const combos = useQuery<Paged<'combos', Combo>>(
@@ -43,7 +44,7 @@ export function ProvidersView({ route: { params } }: ViewProps) {
             </div>
           ) : (
             <>
-              <div class="columns two">
+              <div class="columns providers">
                 {worstFirst(page.providers).map((provider) => (
                   <ProviderCard
                     key={provider.id}

@@ -1,7 +1,7 @@
 import type { Attempt, Decision } from '../api/types.js';
 import { Card } from '../components/layout.js';
 import { Bar } from '../components/meter.js';
-import { Empty, type Tone } from '../components/states.js';
+import type { Tone } from '../components/states.js';
 import { count, counted, duration, usd, words } from '../format.js';
 
 const OUTCOMES: Partial<Record<string, [string, Tone]>> = {
@@ -13,7 +13,7 @@ const OUTCOMES: Partial<Record<string, [string, Tone]>> = {
 
 /** A waterfall: each attempt's bar lies where it ran, between the first one's start and the last one's end. */
 export function Attempts({ attempts }: { attempts: Attempt[] }) {
-  if (attempts.length === 0) return <Empty title="No provider was called" />;
+  if (attempts.length === 0) return null;
   const start = Math.min(...attempts.map(({ timestamp }) => Date.parse(timestamp)));
   const span = Math.max(1, ...attempts.map(({ timestamp, latencyMs }) => Date.parse(timestamp) + latencyMs - start));
   return (
@@ -61,7 +61,7 @@ export function Candidates({ decision }: { decision: Decision }) {
   return (
     <Card
       title="Routing factors"
-      note={`Combo ${comboId}, strategy ${strategy}, ${which}. A score is the sum of each factor times its weight.`}
+      note={`Combo ${comboId}, strategy ${strategy}, ${which}.${candidateCount > 0 ? ' A score is the sum of each factor times its weight.' : ''}`}
     >
       <div class="candidates">
         {candidates.map(({ target, score, factors }) => (

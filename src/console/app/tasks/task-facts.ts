@@ -12,6 +12,10 @@ export function timeTaken({ createdAt, completedAt }: Pick<TaskRow, 'createdAt' 
   return duration((completedAt === null ? Date.now() : Date.parse(completedAt)) - Date.parse(createdAt));
 }
 
+export function modelOf(billing: TaskCost | undefined): string {
+  return billing ? (billing.model ?? 'Several') : '–';
+}
+
 export function billed(billing: TaskCost | undefined): string {
   if (!billing) return '–';
   const { cost, calls, unpricedCalls } = billing;

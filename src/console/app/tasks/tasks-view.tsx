@@ -10,7 +10,7 @@ import { Badge, Empty, FeedStatus, Loaded } from '../components/states.js';
 import { PAGE_SIZE, Pager, Table } from '../components/table.js';
 import { counted, moment, words } from '../format.js';
 import { link, type ViewProps } from '../route.js';
-import { billed, shortId, STATES, timeTaken } from './task-facts.js';
+import { billed, modelOf, shortId, STATES, timeTaken } from './task-facts.js';
 
 export function TasksView({ route }: ViewProps) {
   const { state, skill, owner, from, to, offset } = route.params;
@@ -97,6 +97,7 @@ function TaskTable({ tasks }: { tasks: TaskRow[] }) {
   // Known costs stay while those of a changed page are on their way.
   const known = useRef<TaskCost[]>([]);
   known.current = costs.data?.tasks ?? known.current;
+  const costOf = (task: TaskRow) => known.current.find(({ id }) => id === task.id);
   return (
     <Table
       label="Tasks"
@@ -106,12 +107,12 @@ function TaskTable({ tasks }: { tasks: TaskRow[] }) {
         {
           name: 'Task',
           cell: ({ id }) => (
-            <a class="mono" href={link(`tasks/${id}`)}>
+            <a class="mono row-link" href={link(`tasks/${id}`)}>
               {shortId(id)}
             </a>
           ),
         },
-        { name: 'State', cell: ({ state }) => <Badge state={state} /> },
+        { name: 'State', kind: 'state', cell: ({ state }) => <Badge state={state} /> },
         { name: 'Skill', cell: ({ skill }) => skill },
         {
           name: 'Caller',
@@ -121,9 +122,10 @@ function TaskTable({ tasks }: { tasks: TaskRow[] }) {
             </a>
           ),
         },
+        { name: 'Model', kind: 'wide', cell: (task) => modelOf(costOf(task)) },
         { name: 'Started', kind: 'number', cell: ({ createdAt }) => moment(createdAt) },
         { name: 'Took', kind: 'number', cell: (task) => (task.completedAt ? timeTaken(task) : '–') },
-        { name: 'Cost', kind: 'number', cell: (task) => billed(known.current.find(({ id }) => id === task.id)) },
+        { name: 'Cost', kind: 'number', cell: (task) => billed(costOf(task)) },
       ]}
     />
   );
