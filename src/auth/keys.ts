@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
 import { Cluster } from '../cluster/cluster.js';
-import { excerpt, RequestError } from '../common/errors.js';
+import { excerpt, RequestError, StartupError } from '../common/errors.js';
 import type { KeyTerms } from '../config/access-settings.js';
 import { Config } from '../config/config.js';
 import { Database } from '../database/database.js';
@@ -66,7 +66,11 @@ export class Keys {
       for (const { id, secret, ...terms } of keys)
         this.adopt(source, { id, hash: hash('sha256', secret), terms, ...unstored });
     }
-    for (const row of await this.stored()) this.adopt('key', row);
+    for (const row of await this.stored()) {
+      const configured = this.byHash.get(row.hash);
+      if (configured) throw sharedSecret(row.id, configured);
+      this.adopt('key', row);
+    }
   }
 
   /** Revoked ones too. */
@@ -174,6 +178,14 @@ export class Keys {
     this.formerCallers.set(caller.id, held);
     return caller;
   }
+}
+
+/** The configured key would go on working, without the issued one's limits, once that was revoked or rotated. */
+function sharedSecret(issuedId: string, { id, source }: Key): StartupError {
+  const configured = source === 'env' ? `the ${id} key in the environment` : `the key ${id} in the file`;
+  return new StartupError(
+    `The issued key ${issuedId} has the same secret as ${configured}. Remove it there: only its callers need it.`,
+  );
 }
 
 function writeOf(row: KeyRow): Write {

@@ -53,4 +53,23 @@ describe('keys', () => {
     expect(await statusWith(url, KEY)).toBe(401);
     expect((await other.call('GetTask', { id })).error.code).toBe(-32001);
   });
+
+  it.each([
+    ['the agent key in the environment', (secret) => ({ env: { SIGNALBOX_API_KEY: secret } })],
+    ['the key copy in the file', (secret) => ({ settings: { keys: [{ id: 'copy', secret }] } })],
+  ])(
+    'stop the start if %s has the secret of an issued key, which would outlive its revocation',
+    async (name, setup) => {
+      const first = await startSignalbox();
+      const admin = new Agent(first.url, ADMIN_KEY);
+      const issued = await admin.fetch('/api/admin/keys', { method: 'POST', body: '{"id":"team"}' });
+      const { secret }: any = await issued.json();
+      await admin.fetch('/api/admin/keys/team', { method: 'DELETE' });
+      await first.close();
+      const restarted = startSignalbox({ folder: first.folder, ...setup(secret) }).then(({ url }) =>
+        statusWith(url, secret),
+      );
+      await expect(restarted).rejects.toThrow(`The issued key team has the same secret as ${name}`);
+    },
+  );
 });
