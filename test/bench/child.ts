@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
+import type { Reading } from './servers/probe.js';
 
 /** Signalbox runs with the flags that `npm start` gives Node, so every other process gets them too. */
 const NODE_FLAGS = manifest.scripts.start.split(' ').filter((word) => word.startsWith('--'));
@@ -33,11 +34,9 @@ export class Child {
     return this.process.exitCode === null && this.process.signalCode === null;
   }
 
-  /** User and system time of all the process's threads since it started. */
-  async cpuMicroseconds(): Promise<number> {
-    this.process.send('cpu');
-    const { user, system } = await this.nextMessage();
-    return user + system;
+  async read(reading: Reading): Promise<number> {
+    this.process.send(reading);
+    return (await this.nextMessage()).value;
   }
 
   async nextMessage(): Promise<any> {

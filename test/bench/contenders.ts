@@ -4,19 +4,22 @@ import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../postgres/throwaway.js';
-import { API_KEY } from './calls.js';
 import type { Child } from './child.js';
+import { API_KEY } from './doors/door.js';
 import { PROJECT, type Workspace } from './workspace.js';
 
 export interface Server {
   url: string;
+  grpcAddress: string;
   process: Child;
-  /** Signalbox's database, if that is PostgreSQL. */
-  postgresUrl?: string;
+  /** Signalbox's. */
+  databaseUrl?: string;
   otherNodeUrl?: string;
+  /** On the same database, with these settings added. Gives the milliseconds until it answered. */
+  restart(settings?: object): Promise<number>;
 }
 
-export interface Setup {
+interface Setup {
   workspace: Workspace;
   providerUrl: string;
   /** Signalbox's configuration file. */
@@ -58,9 +61,17 @@ export const CONTENDERS = Object.keys(launchers) as Contender[];
 export const ON_POSTGRES = CONTENDERS.filter((name) => name.endsWith('postgres'));
 export const USUAL_CONTENDERS = CONTENDERS.filter((name) => !ON_POSTGRES.includes(name));
 
+export function isSignalbox(contender: Contender): boolean {
+  return !/sdk|relay/.test(contender);
+}
+
+function writeConfig(file: string, config: object): void {
+  writeFileSync(file, JSON.stringify({ keys: [{ id: 'caller', secret: API_KEY }], ...config }));
+}
+
 function signalbox(directory: string, { config, profile }: Setup, env: Launch['env']): Launch {
   const file = join(directory, 'signalbox.json');
-  writeFileSync(file, JSON.stringify({ keys: [{ id: 'caller', secret: API_KEY }], ...config }));
+  writeConfig(file, config);
   const profiling = profile
     ? ['--cpu-prof', `--cpu-prof-dir=${dirname(profile)}`, `--cpu-prof-name=${basename(profile)}`]
     : [];
@@ -112,27 +123,33 @@ export function startProvider(workspace: Workspace): Promise<string> {
 
 export async function startContender(contender: Contender, setup: Setup): Promise<Server> {
   const launch = await launchers[contender](setup.workspace.newDirectory(), setup);
-  const server = await startProcess(contender, launch, setup.workspace);
-  const other = launch.twice ? await startProcess(contender, launch, setup.workspace) : undefined;
-  const postgresUrl = ON_POSTGRES.includes(contender) ? launch.env.DATABASE_URL : undefined;
-  return { ...server, postgresUrl, otherNodeUrl: other?.url };
+  const start = () => startProcess(contender, launch, setup.workspace);
+  const server: Server = {
+    ...(await start()),
+    otherNodeUrl: launch.twice ? (await start()).url : undefined,
+    databaseUrl: launch.env.DATABASE_URL,
+    async restart(settings) {
+      await server.process.stop();
+      writeConfig(launch.env.SIGNALBOX_CONFIG!, { ...setup.config, ...settings });
+      const stopped = performance.now();
+      Object.assign(server, await start());
+      return performance.now() - stopped;
+    },
+  };
+  return server;
 }
 
-async function startProcess(
-  contender: Contender,
-  { nodeArguments, env }: Launch,
-  workspace: Workspace,
-): Promise<Server> {
-  const PORT = String(await freePort());
-  const child = workspace.spawn(workspace.newDirectory(), nodeArguments, { ...env, HOST, PORT });
+async function startProcess(contender: Contender, { nodeArguments, env }: Launch, workspace: Workspace) {
+  const [PORT, GRPC_PORT] = (await Promise.all([freePort(), freePort()])).map(String) as [string, string];
+  const child = workspace.spawn(workspace.newDirectory(), nodeArguments, { ...env, HOST, PORT, GRPC_PORT });
   const url = `http://${HOST}:${PORT}`;
 
   const deadline = AbortSignal.timeout(START_LIMIT_MS);
   while (child.running && !deadline.aborted) {
     const card = await fetch(`${url}/.well-known/agent-card.json`, { signal: deadline }).catch(() => undefined);
     await card?.arrayBuffer();
-    if (card?.status === 200) return { url, process: child };
-    await sleep(50);
+    if (card?.status === 200) return { url, grpcAddress: `${HOST}:${GRPC_PORT}`, process: child };
+    await sleep(20);
   }
   throw child.failure(`${contender} did not start`);
 }

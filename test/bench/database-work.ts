@@ -1,3 +1,5 @@
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 
@@ -8,11 +10,24 @@ const WORK = `SELECT active_time::float8 * 1000 AS microseconds, (pg_current_wal
     pg_database_size(datname)::float8 AS "storedBytes"
   FROM pg_stat_database WHERE datname = current_database()`;
 
+type Work = Record<'microseconds' | 'walBytes' | 'storedBytes', number>;
+
 /** What PostgreSQL has done so far. The time is that of all statements, with their waits for the disk and a core. */
-export async function databaseWork(url: string): Promise<Record<'microseconds' | 'walBytes' | 'storedBytes', number>> {
+export async function databaseWork(url: string): Promise<Work> {
   await sleep(REPORTING_DELAY_MS);
+  return (await askPostgres(url, WORK))[0];
+}
+
+/** For SQLite, with its write-ahead log. */
+export async function storedBytes(url: string): Promise<number> {
+  if (!url.startsWith('sqlite:')) return (await askPostgres(url, WORK))[0].storedBytes;
+  const file = url.slice('sqlite:'.length);
+  const parts = readdirSync(dirname(file)).filter((name) => name.startsWith(basename(file)));
+  return parts.reduce((sum, name) => sum + statSync(join(dirname(file), name)).size, 0);
+}
+
+export async function askPostgres(url: string, sql: string): Promise<any[]> {
   const client = new pg.Client(url);
   await client.connect();
-  const { rows } = await client.query(WORK).finally(() => client.end());
-  return rows[0];
+  return (await client.query(sql).finally(() => client.end())).rows;
 }

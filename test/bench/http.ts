@@ -3,9 +3,11 @@ import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 
 export interface Post {
+  /** Default: POST. */
+  method?: 'GET';
   path: string;
   headers: Record<string, string>;
-  body: string;
+  body?: string;
 }
 
 export async function postForJson(dispatcher: Dispatcher, request: Post): Promise<any> {
@@ -35,7 +37,7 @@ function post(dispatcher: Dispatcher, request: Post, type: string, onText: (text
           // undici tells its two handler interfaces apart by the presence of this method.
         },
         onResponseStart(_controller, status, { 'content-type': actual = '' }) {
-          if (status !== 200 || !String(actual).includes(type)) refusal = `HTTP ${status} (${String(actual)}): `;
+          if (status >= 300 || !String(actual).includes(type)) refusal = `HTTP ${status} (${String(actual)}): `;
         },
         onResponseData(_controller, bytes) {
           if (refusal) refusal += decoder.write(bytes);

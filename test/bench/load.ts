@@ -1,101 +1,125 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Client, Pool } from 'undici';
+import { Client } from 'undici';
 import { answerTo, promptFor, type AnswerShape } from './answers.js';
-import { type Beside, type Call, sendMessage, TaskFailed } from './calls.js';
 import type { Server } from './contenders.js';
-import { databaseWork } from './database-work.js';
+import { API_KEY, type Ask, type Caller, type Question, TaskFailed } from './doors/door.js';
+import type { Sample } from './sample.js';
 import { percentile } from './statistics.js';
 
+/** One turn of one server. */
+export type Turn = (server: Server, seconds: number) => Promise<Sample>;
+
+/** Makes one call and checks its reply. It may give the time that is to count in place of its whole length. */
+export type Act = (caller: Caller) => Promise<number | void>;
+
 /** A closed loop: each caller has one connection, and calls again as soon as it has its answer. */
-export interface Load extends AnswerShape {
-  call: Call;
+export interface Load {
   callers: number;
+  act: Act;
+  /** Opens the connections before the clock starts. Default: `act`. */
+  opening?: Act;
+  /** Default: the agent key. */
+  keyOf?: (caller: number) => string | Promise<string>;
   /** A failed task is counted instead of ending the run. */
   mayFail?: boolean;
 }
 
-/** The figures of one round. CPU is in microseconds, and a chunk is one that the provider sent. */
-export interface Sample {
-  tasksPerSecond: number;
-  cpuPerTask: number;
-  cpuPerChunk: number;
-  p50Ms: number;
-  p99Ms: number;
-  completedPercent: number;
-  /** These are NaN where they do not apply. */
-  chunkP50Ms: number;
-  chunkP99Ms: number;
-  databaseTimePerTask: number;
-  walPerTask: number;
-  storedPerTask: number;
-}
-
 /** Work that a server leaves until just after its replies is charged to its CPU too. */
 const SETTLE_MS = 120;
-const OVERRUN_LIMIT_MS = 300_000;
+const OVERRUN_LIMIT_MS = 1_800_000;
 
-/** Starts calls for `seconds`, and measures until the last of them is answered. */
-export async function runRound(server: Server, load: Load, seconds: number): Promise<Sample> {
-  const connections = Array.from({ length: load.callers }, () => new Client(server.url));
-  const beside: Beside = { otherNode: new Pool(server.otherNodeUrl ?? server.url), chunkDelays: [] };
-  const hangUp = (reason: Error | null) =>
-    Promise.all([...connections, beside.otherNode].map((connection) => connection.destroy(reason)));
-  const overrun = setTimeout(() => void hangUp(new Error('The round did not end')), seconds * 1000 + OVERRUN_LIMIT_MS);
+/** Starts calls for `seconds`. */
+export function closedLoop(load: Load): Turn {
+  return (server, seconds) => run(server, load, (_started, elapsedMs) => elapsedMs < seconds * 1000);
+}
+
+/** Makes `count` calls in all, of which `count` must leave each caller two. */
+export function runCalls(server: Server, load: Load, count: number): Promise<Sample> {
+  return run(server, load, (started) => started < count - load.callers);
+}
+
+export async function withCallers<T>(
+  server: Server,
+  { callers: count, keyOf = () => API_KEY }: Pick<Load, 'callers' | 'keyOf'>,
+  work: (callers: Caller[]) => Promise<T>,
+): Promise<T> {
+  const keys = await Promise.all(Array.from({ length: count }, async (_, index) => keyOf(index)));
+  const callers = keys.map((key) => ({ server, key, connection: new Client(server.url) }));
+  const hangUp = (reason: Error | null) => Promise.all(callers.map(({ connection }) => connection.destroy(reason)));
+  const overrun = setTimeout(() => void hangUp(new Error('The turn did not end')), OVERRUN_LIMIT_MS);
   try {
-    const workBefore = server.postgresUrl ? await databaseWork(server.postgresUrl) : undefined;
-    // Connections on both sides of the server go idle between turns, so they are opened before the clock starts.
-    // A subscriber needs a task that is still running.
-    const opening = { ...load, chunks: 1, call: load.stamped ? sendMessage : load.call, stamped: false };
-    let failed = 0;
-    const countFailure = (error: unknown) => {
-      if (!load.mayFail || !(error instanceof TaskFailed)) throw error;
-      failed++;
-    };
-    await Promise.all(connections.map((connection) => checkedCall(connection, opening, beside).catch(countFailure)));
-
-    const latencies: number[] = [];
-    const cpuBefore = await server.process.cpuMicroseconds();
-    const start = performance.now();
-    await Promise.all(
-      connections.map(async (connection) => {
-        do await checkedCall(connection, load, beside).then((latency) => latencies.push(latency), countFailure);
-        while (performance.now() - start < seconds * 1000);
-      }),
-    );
-    const elapsedMs = performance.now() - start;
-    await sleep(SETTLE_MS);
-    const cpuPerTask = ((await server.process.cpuMicroseconds()) - cpuBefore) / latencies.length;
-
-    const workAfter = server.postgresUrl ? await databaseWork(server.postgresUrl) : undefined;
-    const workPerTask = (figure) => (workAfter?.[figure] - workBefore?.[figure]) / (latencies.length + load.callers);
-
-    return {
-      tasksPerSecond: (latencies.length * 1000) / elapsedMs,
-      cpuPerTask,
-      cpuPerChunk: cpuPerTask / load.chunks,
-      p50Ms: percentile(latencies, 50),
-      p99Ms: percentile(latencies, 99),
-      completedPercent: (100 * latencies.length) / (latencies.length + failed),
-      chunkP50Ms: percentile(beside.chunkDelays, 50),
-      chunkP99Ms: percentile(beside.chunkDelays, 99),
-      databaseTimePerTask: workPerTask('microseconds'),
-      walPerTask: workPerTask('walBytes'),
-      storedPerTask: workPerTask('storedBytes'),
-    };
+    return await work(callers);
   } finally {
     clearTimeout(overrun);
     await hangUp(null);
   }
 }
 
-/** Gives the call's latency in milliseconds. */
-async function checkedCall(connection: Client, load: Load, beside: Beside): Promise<number> {
+/** Measures until the last call is answered. */
+function run(server: Server, load: Load, goesOn: (started: number, elapsedMs: number) => boolean): Promise<Sample> {
+  return withCallers(server, load, async (callers) => {
+    let failed = 0;
+    const countFailure = (error: unknown) => {
+      if (!load.mayFail || !(error instanceof TaskFailed)) throw error;
+      failed++;
+    };
+    await Promise.all(callers.map((caller) => (load.opening ?? load.act)(caller).catch(countFailure)));
+
+    const latencies: number[] = [];
+    const cpuBefore = await server.process.read('cpuMicroseconds');
+    const start = performance.now();
+    let started = 0;
+    const timed = async (caller: Caller) => {
+      started++;
+      const begun = performance.now();
+      latencies.push((await load.act(caller)) ?? performance.now() - begun);
+    };
+    await Promise.all(
+      callers.map(async (caller) => {
+        do await timed(caller).catch(countFailure);
+        while (goesOn(started, performance.now() - start));
+      }),
+    );
+    const elapsedMs = performance.now() - start;
+    await sleep(SETTLE_MS);
+    return {
+      perSecond: (latencies.length * 1000) / elapsedMs,
+      cpuPerCall: ((await server.process.read('cpuMicroseconds')) - cpuBefore) / latencies.length,
+      p50Ms: percentile(latencies, 50),
+      p99Ms: percentile(latencies, 99),
+      completedPercent: (100 * latencies.length) / (latencies.length + failed),
+    };
+  });
+}
+
+export function questionFor(shape: AnswerShape, more?: Partial<Question>): Question {
   const messageId = randomUUID();
-  const prompt = promptFor(messageId, load);
-  const start = performance.now();
-  const answer = await load.call(connection, messageId, prompt, beside);
-  const latency = performance.now() - start;
-  if (answer !== answerTo(prompt).chunks.join('')) throw new Error(`Wrong answer to "${prompt}": "${answer}"`);
-  return latency;
+  return { messageId, text: promptFor(messageId, shape), ...more };
+}
+
+export function checkAnswer({ text }: Question, answer: string): void {
+  if (answer !== answerTo(text).chunks.join(''))
+    throw new Error(`Wrong answer to "${text.slice(0, 200)}": "${answer.slice(0, 200)}"`);
+}
+
+/** Asks something new, and gives the time that the answer took. */
+export function asking(ask: Ask, shape: AnswerShape, more?: Partial<Question>): (caller: Caller) => Promise<number> {
+  return async (caller) => {
+    const question = questionFor(shape, more);
+    const start = performance.now();
+    const answer = await ask(caller, question);
+    const latency = performance.now() - start;
+    checkAnswer(question, answer);
+    return latency;
+  };
+}
+
+/** Callers who each ask for answers of one shape. */
+export function prompts(ask: Ask, callers: number, shape: AnswerShape, more?: Partial<Load>): Turn {
+  const turn = closedLoop({ callers, act: asking(ask, shape), opening: asking(ask, { chunks: 1 }), ...more });
+  return async (server, seconds) => {
+    const sample = await turn(server, seconds);
+    return { ...sample, cpuPerChunk: sample.cpuPerCall! / shape.chunks };
+  };
 }

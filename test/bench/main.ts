@@ -1,5 +1,6 @@
 /**
- * npm run bench -- [--only <part of a scenario id>] [--contenders a,b] [--rounds n] [--seconds n] [--profile <dir>]
+ * npm run bench -- [--all | --only <parts of scenario ids>] [--work <part of a name>] [--contenders a,b]
+ *                  [--rounds n] [--seconds n] [--profile <dir>]
  *
  * The report goes to stdout as Markdown, and progress to stderr. A wrong reply fails the run; a missed target does not.
  */
@@ -7,8 +8,8 @@ import { constants } from 'node:os';
 import { hasPostgres } from '../postgres/throwaway.js';
 import { ON_POSTGRES } from './contenders.js';
 import { parseOptions } from './options.js';
-import { describeResult, describeRun, describeTargets } from './report.js';
-import { runScenario, type Result } from './run-scenario.js';
+import { describeResult, describeRun } from './report.js';
+import { runScenario } from './run-scenario.js';
 import { Workspace } from './workspace.js';
 
 const options = parseOptions(process.argv.slice(2));
@@ -21,17 +22,13 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
 try {
   workspace.compileServers();
   console.log(describeRun(options));
-  const results: Result[] = [];
   for (const scenario of options.scenarios) {
-    if (scenario.contenders?.some((name) => ON_POSTGRES.includes(name)) && !hasPostgres()) {
+    if ((options.contenders ?? scenario.contenders).some((name) => ON_POSTGRES.includes(name)) && !hasPostgres()) {
       console.log(`\n${scenario.title}: not run, as PostgreSQL is not installed.`);
       continue;
     }
-    const result = await runScenario(scenario, options, workspace);
-    console.log(describeResult(result));
-    results.push(result);
+    console.log(describeResult(await runScenario(scenario, options, workspace)));
   }
-  console.log(describeTargets(results));
 } finally {
   await workspace.close();
 }

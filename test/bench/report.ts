@@ -1,23 +1,9 @@
 import { availableParallelism, cpus } from 'node:os';
-import type { Sample } from './load.js';
 import type { Options } from './options.js';
 import type { Result, Row } from './run-scenario.js';
-import type { Target } from './scenarios.js';
+import { HEADINGS, type Metric } from './sample.js';
+import type { Target } from './scenarios/scenario.js';
 import { median } from './statistics.js';
-
-const HEADINGS: Record<keyof Sample, string> = {
-  tasksPerSecond: 'tasks/s',
-  cpuPerTask: 'CPU µs per task',
-  cpuPerChunk: 'CPU µs per chunk',
-  p50Ms: 'p50 ms',
-  p99Ms: 'p99 ms',
-  completedPercent: '% completed',
-  chunkP50Ms: 'chunk p50 ms',
-  chunkP99Ms: 'chunk p99 ms',
-  databaseTimePerTask: 'database µs per task',
-  walPerTask: 'WAL bytes per task',
-  storedPerTask: 'stored bytes per task',
-};
 
 export function describeRun({ rounds, seconds, profile }: Options): string {
   return [
@@ -27,46 +13,41 @@ export function describeRun({ rounds, seconds, profile }: Options): string {
   ].join('\n');
 }
 
-export function describeResult({ scenario, rows }: Result): string {
-  const metrics: (keyof Sample)[] = ['tasksPerSecond', scenario.cpu, 'p50Ms', 'p99Ms', ...(scenario.alsoShows ?? [])];
-  return section(
-    scenario.title,
-    ['Server', ...metrics.map((metric) => HEADINGS[metric])],
-    rows.map((row) => [row.label, ...metrics.map((metric) => withSpread(valuesOf(row, metric)))]),
+export function describeResult({ scenario: { title, columns, targets }, rows }: Result): string {
+  const figures = table(
+    ['Server', ...columns.map((metric) => HEADINGS[metric])],
+    rows.map((row) => [row.label, ...columns.map((metric) => withSpread(valuesOf(row, metric)))]),
   );
+  const verdicts = targets.flatMap((target) => judge(target, rows));
+  const judged = verdicts.length > 0 ? ['', table(['Figure', 'Target', 'Measured', 'Verdict'], verdicts)] : [];
+  return ['', `### ${title}`, '', figures, ...judged].join('\n');
 }
 
-export function describeTargets(results: Result[]): string {
-  return section(
-    'Targets',
-    ['Work', 'Figure', 'Target', 'Measured', 'Verdict'],
-    results.flatMap(({ scenario, rows }) =>
-      scenario.targets.map((target) => [
-        scenario.title,
-        `${HEADINGS[target.metric]}, ${target.of}${target.to ? ` to ${target.to}` : ''}`,
-        'atLeast' in target ? `at least ${format(target.atLeast)}` : `at most ${format(target.atMost)}`,
-        ...judge(target, rows),
-      ]),
-    ),
-  );
+/** Two rows are compared within each round, where both met the machine in much the same state. */
+function judge(target: Target, rows: Row[]): string[][] {
+  const { metric, of, to, beyond } = target;
+  const other = to ?? beyond;
+  const [own, others] = [of, other].map((label) => rows.find((row) => row.label === label));
+  if (!own || (other && !others)) return [];
+  const values = valuesOf(own, metric).map((value, round) => {
+    if (!others) return value;
+    return to ? value / valuesOf(others, metric)[round]! : value - valuesOf(others, metric)[round]!;
+  });
+  const [bound, met] =
+    'atLeast' in target
+      ? [`at least ${format(target.atLeast)}`, median(values) >= target.atLeast]
+      : [`at most ${format(target.atMost)}`, median(values) <= target.atMost];
+  const figure = `${HEADINGS[metric]}, ${of}${other ? ` ${to ? 'to' : 'beyond'} ${other}` : ''}`;
+  return [[figure, bound, withSpread(values), met ? 'met' : 'missed']];
 }
 
-/** A ratio is taken within each round, where both sides met the machine in much the same state. */
-function judge(target: Target, rows: Row[]): [measured: string, verdict: string] {
-  const [of, to] = [target.of, target.to].map((label) => rows.find((row) => row.label === label));
-  if (!of || (target.to && !to)) return ['', 'not run'];
-  const divisors = to && valuesOf(to, target.metric);
-  const ratios = valuesOf(of, target.metric).map((value, round) => value / (divisors?.[round] ?? 1));
-  const met = 'atLeast' in target ? median(ratios) >= target.atLeast : median(ratios) <= target.atMost;
-  return [withSpread(ratios), met ? 'met' : 'missed'];
-}
-
-function valuesOf(row: Row, metric: keyof Sample): number[] {
-  return row.samples.map((sample) => sample[metric]);
+function valuesOf(row: Row, metric: Metric): number[] {
+  return row.samples.map((sample) => sample[metric] ?? NaN);
 }
 
 function withSpread(values: number[]): string {
   if (values.some(Number.isNaN)) return '';
+  if (values.length === 1) return format(values[0]!);
   return `${format(median(values))} (${format(Math.min(...values))}–${format(Math.max(...values))})`;
 }
 
@@ -74,10 +55,10 @@ function format(value: number): string {
   return value.toLocaleString('en-US', { maximumSignificantDigits: value > 99 && value < 100 ? 5 : 3 });
 }
 
-function section(title: string, headings: string[], rows: string[][]): string {
+function table(headings: string[], rows: string[][]): string {
   const widths = headings.map((heading, column) => Math.max(heading.length, ...rows.map((row) => row[column]!.length)));
   const lines = [headings, widths.map((width) => '-'.repeat(width)), ...rows].map(
     (cells) => `| ${cells.map((cell, column) => cell.padEnd(widths[column]!)).join(' | ')} |`,
   );
-  return ['', `### ${title}`, '', ...lines].join('\n');
+  return lines.join('\n');
 }

@@ -3,9 +3,9 @@ import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import pg from 'pg';
 import { startPostgres } from '../postgres/throwaway.js';
 import { Child } from './child.js';
+import { askPostgres } from './database-work.js';
 
 export const PROJECT = join(import.meta.dirname, '../..');
 
@@ -13,6 +13,7 @@ export const PROJECT = join(import.meta.dirname, '../..');
 export class Workspace {
   private readonly root = mkdtempSync(join(tmpdir(), 'signalbox-bench-'));
   private readonly children: Child[] = [];
+  private readonly directories: string[] = [];
   private postgres: Awaited<ReturnType<typeof startPostgres>> | undefined;
   private databases = 0;
 
@@ -31,16 +32,16 @@ export class Workspace {
   }
 
   newDirectory(): string {
-    return mkdtempSync(join(this.root, 'process-'));
+    const directory = mkdtempSync(join(this.root, 'process-'));
+    this.directories.push(directory);
+    return directory;
   }
 
   /** The URL of an empty database. All are in one PostgreSQL, which starts when it is first needed. */
   async newPostgresDatabase(): Promise<string> {
     const { url } = (this.postgres ??= await startPostgres());
     const name = `bench_${++this.databases}`;
-    const client = new pg.Client(url);
-    await client.connect();
-    await client.query(`CREATE DATABASE ${name}`).finally(() => client.end());
+    await askPostgres(url, `CREATE DATABASE ${name}`);
     return new URL(name, url).href;
   }
 
@@ -50,13 +51,16 @@ export class Workspace {
     return child;
   }
 
-  async stopProcesses(): Promise<void> {
-    await Promise.allSettled(this.children.map((child) => child.stop()));
+  /** Leaves nothing of one scenario to take the disk or the cores from the next. */
+  async clear(): Promise<void> {
+    await Promise.allSettled(this.children.splice(0).map((child) => child.stop()));
+    await this.postgres?.remove();
+    this.postgres = undefined;
+    for (const directory of this.directories.splice(0)) rmSync(directory, { recursive: true });
   }
 
   async close(): Promise<void> {
-    await this.stopProcesses();
-    await this.postgres?.remove();
+    await this.clear();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
 }

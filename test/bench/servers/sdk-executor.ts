@@ -70,7 +70,8 @@ function statusOf(state: TaskState): TaskStatus {
   return { state, message: undefined, timestamp: new Date().toISOString() };
 }
 
-/** Empty fields are left out: the SDK would copy them with every part, for every later chunk. */
+/** A part's empty fields are left out: the SDK would copy them for every later chunk. */
 function artifactOf(text: string): Artifact {
-  return { artifactId: 'answer', parts: [{ content: { $case: 'text', value: text } }] } as Artifact;
+  const parts = [{ content: { $case: 'text', value: text } }];
+  return { artifactId: 'answer', name: '', description: '', extensions: [], parts } as unknown as Artifact;
 }
