@@ -1,10 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from '@jest/globals';
+import pg from 'pg';
 import { Database } from '../../src/database/database.js';
+import { startPostgres } from '../postgres/throwaway.js';
 import { answerOf, say } from '../support/agent.js';
-import { providerSettings, startProvider, startSignalbox, startWithProvider } from '../support/signalbox.js';
-import { onSqlite, query } from '../support/sql.js';
+import { cleanUp, providerSettings, startProvider, startSignalbox, startWithProvider } from '../support/signalbox.js';
+import { onPostgres, onSqlite, query } from '../support/sql.js';
 import { eventually, gate } from '../support/waiting.js';
 import { stateOf } from '../tasks/helpers.js';
 import { spawnCapped } from './helpers.js';
@@ -75,5 +77,49 @@ onSqlite(describe)('a database', () => {
     await expect(startSignalbox({ folder: first.folder })).rejects.toThrow(
       /Cannot open the database .*db\.sqlite.*readonly/,
     );
+  });
+});
+
+onPostgres(describe)('a PostgreSQL database', () => {
+  const FULL = `CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql
+      AS $$ BEGIN RAISE disk_full USING MESSAGE = 'No space left on device'; END $$;
+    CREATE TRIGGER fill BEFORE INSERT ON task_events EXECUTE FUNCTION fill()`;
+  const readOnly = (setting: string) => [
+    `ALTER SYSTEM SET default_transaction_read_only TO ${setting}`,
+    'SELECT pg_reload_conf()',
+  ];
+
+  it.each([
+    ['is full', [FULL], ['DROP TRIGGER fill ON task_events'], /No space left/],
+    ['turns read-only', readOnly('on'), readOnly('off'), /read-only/],
+    ['is locked', ['BEGIN; LOCK TABLE task_events IN SHARE MODE'], ['ROLLBACK'], /lock timeout/],
+  ])('that %s says so, and keeps a running answer until it recovers', async (_name, fault, cure, cause) => {
+    const postgres = await startPostgres();
+    cleanUp(() => postgres.remove());
+    const operator = new pg.Client(postgres.url);
+    await operator.connect();
+    cleanUp(() => operator.end());
+    const answer = gate();
+    const script = ({ prompt }) =>
+      prompt === 'held' ? answer.opened.then(() => ({ text: 'kept' })) : { text: 'fine' };
+    const { agent, provider } = await startWithProvider(script, { env: { DATABASE_URL: postgres.url } });
+    const { id } = await agent.start('held');
+    const [call] = await provider.waitForCalls(1);
+    for (const sql of fault) await operator.query(sql);
+    await eventually(async () =>
+      expect(await agent.call('SendMessage', say('during'))).toMatchObject({
+        status: 503,
+        error: { message: expect.stringMatching(cause) },
+      }),
+    );
+    answer.open();
+    await call!.closed;
+
+    for (const sql of cure) await operator.query(sql);
+    await eventually(async () => {
+      const task = await agent.get(id);
+      expect([stateOf(task), answerOf(task)]).toEqual(['completed', 'kept']);
+    });
+    expect(provider.calls.filter(({ prompt }) => prompt === 'held')).toHaveLength(1);
   });
 });

@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import pg from 'pg';
 import { DataSource, type DataSourceOptions } from 'typeorm';
 import { messageOf, RequestError } from '../../common/errors.js';
+import { StorageUnavailable } from '../write.js';
 
 export type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
 
@@ -47,6 +48,12 @@ export function isOutage(error: unknown): boolean {
   return !/^(?=.*\d)\w{5}$/.test(code ?? '') || /^(08|28|3D|53|57|58|25006|55P03)/.test(code ?? '');
 }
 
+/** The server's words, if it is read-only, out of disk or memory, or locked. Other errors may name a user or a host. */
+export function whyUnwritable(error: unknown): string | undefined {
+  const { code = '' } = (error ?? {}) as { code?: string };
+  return /^(25006|53[12]00|55P03)$/.test(code) ? messageOf(error) : undefined;
+}
+
 /** Reads fail with errors that a caller can be shown. */
 export class PostgresSource extends DataSource {
   constructor(options: PostgresOptions, readTimeout?: number) {
@@ -75,6 +82,9 @@ async function limitReads(client: pg.Client, timeout: number): Promise<void> {
 
 function explained(error: unknown): unknown {
   const { code } = error as { code?: string };
+  const cause = whyUnwritable(error);
+  // Drawing a serial is a write, though a reading connection does it.
+  if (cause) return new StorageUnavailable(cause);
   if (isOutage(error)) {
     const message = code === QUERY_CANCELED ? 'The database took too long to answer' : 'The database cannot be reached';
     const unavailable = new RequestError('unavailable', message, { retryAfterMs: 1000 });

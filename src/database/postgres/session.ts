@@ -5,7 +5,7 @@ import { Subject } from 'rxjs';
 import { RequestError } from '../../common/errors.js';
 import { OneAtATime } from '../../common/one-at-a-time.js';
 import { StorageUnavailable } from '../write.js';
-import { CHANNEL, clientOptions, isOutage, NOW } from './driver.js';
+import { CHANNEL, clientOptions, isOutage, NOW, whyUnwritable } from './driver.js';
 import type { SecretMark } from './secret-mark.js';
 
 const RECONNECT_PAUSE = 200;
@@ -46,6 +46,8 @@ const RESUME = `UPDATE nodes SET lease_until = ${NOW} + $2 WHERE id = $1
 
 const NO_NODE = -1;
 
+const LOST = 'the connection was lost';
+
 /** The conflicts of a batch that was committed, or why it counts as not committed. */
 type Outcome = number[] | RequestError;
 
@@ -64,6 +66,8 @@ export class Session {
   private readonly name = `signalbox ${randomUUID()}`;
   private readonly turns = new OneAtATime();
   private lastBatch = 0;
+  /** Of the present outage, or else the last. */
+  private cause = LOST;
   private recovering: Promise<Outcome> | undefined;
   private state: 'opening' | 'open' | 'closed' = 'opening';
 
@@ -86,7 +90,7 @@ export class Session {
       if (this.outage) throw this.outage;
       const { client } = this;
       return work(client).catch((error: unknown) => {
-        if (this.client === client && isOutage(error)) void this.recover();
+        if (this.client === client && isOutage(error)) void this.recover(error);
         throw error;
       });
     });
@@ -97,9 +101,9 @@ export class Session {
   }
 
   /** After the connection has failed. A batch whose answer was lost may have been committed, and this says which. */
-  recover(): Promise<Outcome> {
+  recover(error?: unknown): Promise<Outcome> {
     if (!this.outage) {
-      this.outage = new StorageUnavailable('the connection was lost');
+      this.blame(error);
       this.disconnected.next();
     }
     return (this.recovering ??= this.reconnect().finally(() => {
@@ -119,14 +123,21 @@ export class Session {
     await this.disconnect();
   }
 
+  private blame(error: unknown): void {
+    this.cause = whyUnwritable(error) ?? LOST;
+    this.outage = new StorageUnavailable(this.cause);
+  }
+
   private async reconnect(): Promise<Outcome> {
     for (await this.disconnect(); this.state === 'open'; await this.disconnect()) {
       await sleep(RECONNECT_PAUSE);
       // The readiness probe and the refused writes report the outage.
-      const outcome = await this.resume().catch(() => undefined);
+      const outcome = await this.resume().catch((error: unknown) => {
+        if (this.outage instanceof StorageUnavailable) this.blame(error);
+      });
       if (outcome !== undefined) return outcome;
     }
-    return new StorageUnavailable('the connection was lost');
+    return new StorageUnavailable(this.cause);
   }
 
   private async resume(): Promise<Outcome> {
@@ -138,7 +149,7 @@ export class Session {
     this.outage = undefined;
     this.recoveredAt = performance.now();
     if (rows[0].batch === this.lastBatch) return JSON.parse(rows[0].conflicts) as number[];
-    return new StorageUnavailable('the connection was lost');
+    return new StorageUnavailable(this.cause);
   }
 
   /** The error is not one that is tried again: a batch in doubt may have been committed, and now nothing can tell. */
