@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import type { SimulatedReply } from '../../src/testing/index.js';
-import { answers, startRouter, traceOf } from '../routing/helpers.js';
+import { answers, ledgerIn, startRouter, traceOf } from '../routing/helpers.js';
 import { answerOf } from '../support/agent.js';
 
 const frame = (delta: object) => `data: ${JSON.stringify({ choices: [{ index: 0, delta }] })}\n\n`;
@@ -32,5 +32,14 @@ describe('a provider', () => {
       ]);
       await a.calls.at(-1)!.closed;
     }
+  });
+
+  it('that reasons without end is charged for it, and left for the next one', async () => {
+    const body = repeat(frame({ reasoning_content: 'x'.repeat(2 ** 16) }));
+    const { send, a, folder } = await startRouter({ a: () => ({ raw: { body } }), b: answers });
+    const task = await send();
+    expect([answerOf(task), traceOf(task)[1]]).toEqual(['fine', 'fallback_needed a unavailable']);
+    await a.calls[0]!.closed;
+    expect(await ledgerIn(folder)).toMatchObject([{ provider: 'a', estimated: 1 }, { provider: 'b' }]);
   });
 });

@@ -51,6 +51,23 @@ describe('half-sent HTTP requests', () => {
   });
 });
 
+it('a request that comes a byte at a time is served whole', async () => {
+  const { url } = await startWithBindings();
+  const body = JSON.stringify({
+    jsonrpc: '2.0',
+    id: 1,
+    method: 'SendMessage',
+    params: say('Grüße 😀', { skill: 'answer' }),
+  });
+  const slow = await openSocket(url);
+  slow.socket.setNoDelay();
+  for (const byte of Buffer.from(head('/a2a', `Content-Length: ${Buffer.byteLength(body)}`) + body)) {
+    await slow.write(Buffer.of(byte));
+    await new Promise(setImmediate);
+  }
+  await eventually(() => expect(slow.received).toContain('Re: Grüße 😀'));
+});
+
 describe('half-sent gRPC calls', () => {
   const { path, requestSerialize } = A2AService.sendMessage;
   const message = requestSerialize(sdk.SendMessageRequest.fromJSON(say('x'.repeat(2 ** 18), { skill: 'answer' })));

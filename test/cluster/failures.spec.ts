@@ -121,6 +121,10 @@ onPostgres(describe)('when a node', () => {
     const { agent, app } = await startNode({ folder, skills: [skill('asks', run, { restartable: true })] });
     const stream = await agent.stream('message/stream', { skill: 'asks', messages: [{ role: 'user', content: 'hi' }] });
     await stream.next();
+    // A write that met the lost lease would end the stream with that error.
+    await eventually(async () =>
+      expect(await query(folder, "SELECT 1 FROM task_events WHERE type = 'chunk'")).toHaveLength(1),
+    );
     await query(folder, 'DELETE FROM nodes');
     await query(folder, "INSERT INTO topics (name, version) VALUES ('nodes', 1)");
     const cancels = jest.spyOn(app.get(TasksService), 'cancel');
