@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from '@jest/globals';
 import axe from 'axe-core';
 import { Activity } from '../../src/admin/overview/activity.js';
-import { execute, ROOT } from '../library/guide.js';
+import { ROOT } from '../docs/pages.js';
+import { execute } from '../package/guide.js';
 import { Agent } from '../support/agent.js';
 import {
   ADMIN_KEY,
