@@ -9,11 +9,14 @@ import { AgentClient } from '../../src/delegation/agents/agent-client.js';
 import type { RemoteEvent } from '../../src/delegation/agents/remote-event.js';
 import { readEvent, readRunners } from '../../src/delegation/conductor/protocol.js';
 import { Log } from '../../src/telemetry/log.js';
+import { startWithAgent } from '../agents/helpers.js';
 import { caughtUp, MANIFEST, startWithHub } from '../conductor/helpers.js';
+import { say } from '../support/agent.js';
 import { listen } from '../support/loopback.js';
 import { collect } from '../support/official-clients.js';
 import { cleanUp } from '../support/signalbox.js';
-import { anyOf, fuzz, mutated, mutatedBytes } from './mutations.js';
+import { stateOf } from '../tasks/helpers.js';
+import { anyOf, fuzz, inHeader, mutated, mutatedBytes, mutatedText, oddText } from './mutations.js';
 
 describe("the Conductor hub's events", () => {
   const payload = {
@@ -155,5 +158,18 @@ describe("a remote agent's replies", () => {
       expect(events.flatMap(misfitsIn)).toEqual([]);
       for (const { cost } of events) if (typeof cost === 'object') expect(cost.total).toBeGreaterThanOrEqual(0n);
     });
+  });
+});
+
+it('a damaged traceparent or request id fails no call, and reaches an agent only in a sound form', async () => {
+  const { agent, remote } = await startWithAgent((turn) => turn.end());
+  const sound = '00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01';
+  const headers = fc.record({ traceparent: mutatedText(sound).map(inHeader), 'x-request-id': oddText.map(inHeader) });
+  await fuzz(headers, 40, async (sent) => {
+    const { result } = await agent.call('SendMessage', say('Hi'), sent);
+    expect(stateOf(result.task)).toBe('completed');
+    const { traceparent = sound, 'x-request-id': requestId } = remote.headers.at(-1);
+    expect(traceparent).toMatch(/^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/);
+    expect(requestId).toMatch(/^[!-~]{1,200}$/);
   });
 });
