@@ -22,6 +22,8 @@ export function secretPathOf(databaseUrl: string): string {
 
 /** Derives a key for each purpose from the server's one secret. */
 export class Keyring {
+  private readonly keys = new Map<string, Buffer>();
+
   constructor(private readonly secret: string) {}
 
   /** Without `SIGNALBOX_SECRET`, a file beside the database holds it. Only the holder of the database's lock may call this. */
@@ -46,7 +48,9 @@ export class Keyring {
 
   /** 32 bytes that are always the same for one secret and purpose. */
   derive(purpose: string): Buffer {
-    return Buffer.from(hkdfSync('sha256', this.secret, 'signalbox', purpose, 32));
+    const key = this.keys.get(purpose) ?? Buffer.from(hkdfSync('sha256', this.secret, 'signalbox', purpose, 32));
+    this.keys.set(purpose, key);
+    return key;
   }
 
   /** Encrypts and authenticates a JSON value, as base64url. */

@@ -6,7 +6,7 @@ import { Keyring } from '../database/keyring.js';
 import type { Write } from '../database/write.js';
 import { Log } from '../telemetry/log.js';
 import { Notifications } from './notifications.js';
-import { PushConfigEntity } from './push-config.entity.js';
+import { Outbox, type Pending } from './outbox.js';
 import { recordDelivery, recordFailure } from './push-writes.js';
 import { unsealTarget } from './sealed-target.js';
 import { WebhookClient } from './webhook-client.js';
@@ -28,6 +28,7 @@ export class Courier {
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,
+    private readonly outbox: Outbox,
     private readonly notifications: Notifications,
     private readonly client: WebhookClient,
     private readonly config: Config,
@@ -35,11 +36,12 @@ export class Courier {
   ) {}
 
   async takeTurn(task: number, id: string, interrupted: AbortSignal): Promise<NextTurn> {
-    const [row] = await this.database.reader.getRepository(PushConfigEntity).findBy({ task, id });
-    if (row?.state !== 'live') return 'never';
+    const pending = await this.outbox.pending(task, id);
+    if (!pending) return 'never';
+    const { config: row, event } = pending;
     if (row.retryAt !== null && row.retryAt > Date.now()) return row.retryAt;
-    const notification = await this.notifications.next(row);
-    if (!notification) return 'on-event';
+    if (!event) return 'on-event';
+    const notification = await this.notifications.startingAt(event, pending);
     try {
       const target = unsealTarget(this.keyring, row.sealed);
       if (!target)
@@ -53,7 +55,7 @@ export class Courier {
     return last ? 'never' : 'now';
   }
 
-  private async failed(row: PushConfigEntity, cause: unknown): Promise<NextTurn> {
+  private async failed(row: Pending['config'], cause: unknown): Promise<NextTurn> {
     const { key, cursor, receiver, attempts, failingSince } = row;
     const at = Date.now();
     const since = failingSince ?? at;

@@ -4,6 +4,7 @@ import { TasksModule } from '../tasks/tasks.module.js';
 import { TelemetryModule } from '../telemetry/telemetry.module.js';
 import { Courier } from './courier.js';
 import { Notifications } from './notifications.js';
+import { Outbox } from './outbox.js';
 import { PushConfigs } from './push-configs.js';
 import { PushDeliveries } from './push-deliveries.js';
 import { PushScheduler } from './push-scheduler.js';
@@ -11,7 +12,7 @@ import { WebhookClient } from './webhook-client.js';
 
 @Module({
   imports: [TelemetryModule, ClusterModule, TasksModule],
-  providers: [Notifications, WebhookClient, Courier, PushScheduler, PushConfigs, PushDeliveries],
+  providers: [Outbox, Notifications, WebhookClient, Courier, PushScheduler, PushConfigs, PushDeliveries],
   exports: [Notifications, PushConfigs, PushDeliveries],
 })
 export class PushModule {}
