@@ -46,6 +46,14 @@ describe('the same message id', () => {
     expect(new Set(tasks.map(({ id }) => id)).size).toBe(5);
   });
 
+  test('tells long texts apart by one character, a lone surrogate too', async () => {
+    const { agent } = await startWithProvider(() => ({ text: 'Done' }));
+    const ids: string[] = [];
+    for (const last of ['a', 'b', '\ud800', '\ud801', 'a', '\ud801'])
+      ids.push((await agent.send('long '.repeat(1000) + last, {}, SAME)).id);
+    expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 1, 2, 3, 0, 3]);
+  });
+
   test('starts one turn when it answers a question', async () => {
     const { agent } = await startSignalbox({ skills: [Nag] });
     const { id: taskId } = await agent.send('first', { skill: 'nag' });
