@@ -4,6 +4,8 @@ export function belongsToTask(table: string): string {
   return `CONSTRAINT "${table}_task" FOREIGN KEY ("task") REFERENCES "tasks" ("serial") ON DELETE CASCADE`;
 }
 
+const UNSUCCESSFUL = "state IN ('failed', 'rejected', 'canceled')";
+
 export class Tasks1798848000000 extends NewTables {
   readonly name = 'Tasks1798848000000';
 
@@ -22,9 +24,12 @@ export class Tasks1798848000000 extends NewTables {
   protected override readonly indexes = [
     `UNIQUE INDEX "tasks_by_fingerprint" ON "tasks" ("fingerprint") WHERE fingerprint IS NOT NULL`,
     `INDEX "tasks_by_context" ON "tasks" ("context_id", "owner")`,
-    `INDEX "tasks_by_owner" ON "tasks" ("owner")`,
+    `INDEX "tasks_by_owner" ON "tasks" ("owner", "serial")`,
     `INDEX "tasks_by_update" ON "tasks" ("owner", "updated_at")`,
     `INDEX "tasks_unfinished" ON "tasks" ("expires_at") WHERE finished_at IS NULL`,
-    `INDEX "tasks_unsuccessful" ON "tasks" ("serial", "state") WHERE state IN ('failed', 'rejected', 'canceled')`,
+    `INDEX "tasks_by_creation" ON "tasks" ("created_at")`,
+    `INDEX "tasks_unsuccessful" ON "tasks" ("serial", "state") WHERE ${UNSUCCESSFUL}`,
+    `INDEX "tasks_unsuccessful_by_update" ON "tasks" ("owner", "updated_at") WHERE ${UNSUCCESSFUL}`,
+    `INDEX "tasks_of_other_skills" ON "tasks" ("skill", "serial") WHERE skill <> 'smart-routing'`,
   ];
 }

@@ -9,7 +9,7 @@ import { foldTask, type Task } from '../task.js';
 import type { Viewer } from '../viewer.js';
 import { FinishedTaskCountEntity } from './finished-task-count.entity.js';
 import { TaskStore } from './task-store.js';
-import { TaskEntity, UNSUCCESSFUL } from './task.entity.js';
+import { OF_OTHER_SKILLS, TaskEntity, UNSUCCESSFUL, USUAL_SKILL } from './task.entity.js';
 
 export interface TaskFilter {
   contextId?: string;
@@ -102,8 +102,9 @@ export class TaskLists {
   private matching(viewer: Viewer, filter: TaskFilter): SelectQueryBuilder<TaskEntity> {
     const onlyUnfinished = filter.states?.every((state) => !isTerminal(state));
     const query = this.select(TaskEntity, viewer, filter, onlyUnfinished);
-    const onlyUnsuccessful = filter.states?.every((state) => isTerminal(state) && state !== 'completed');
-    return onlyUnsuccessful ? query.andWhere(UNSUCCESSFUL) : query;
+    if (filter.states?.every((state) => isTerminal(state) && state !== 'completed')) query.andWhere(UNSUCCESSFUL);
+    if (filter.skill !== undefined && filter.skill !== USUAL_SKILL) query.andWhere(OF_OTHER_SKILLS);
+    return query;
   }
 
   private async total(viewer: Viewer, filter: TaskFilter): Promise<number> {

@@ -1,17 +1,23 @@
 import { Column, Entity, Index, PrimaryColumn } from 'typeorm';
 import type { TaskState } from '../task-state.js';
 
-/** The condition of a partial index, which a query must repeat word for word to use it. */
+export const USUAL_SKILL = 'smart-routing';
+
+// Conditions of partial indexes, which spare the usual task their cost. A query must repeat one word for word.
+export const OF_OTHER_SKILLS = `skill <> '${USUAL_SKILL}'`;
 export const UNSUCCESSFUL = "state IN ('failed', 'rejected', 'canceled')";
 
 /** Times are milliseconds since 1970. */
 @Entity('tasks')
 @Index('tasks_by_fingerprint', ['fingerprint'], { unique: true, where: 'fingerprint IS NOT NULL' })
 @Index('tasks_by_context', ['contextId', 'owner'])
-@Index('tasks_by_owner', ['owner'])
+@Index('tasks_by_owner', ['owner', 'serial'])
 @Index('tasks_by_update', ['owner', 'updatedAt'])
 @Index('tasks_unfinished', ['expiresAt'], { where: 'finished_at IS NULL' })
+@Index('tasks_by_creation', ['createdAt'])
 @Index('tasks_unsuccessful', ['serial', 'state'], { where: UNSUCCESSFUL })
+@Index('tasks_unsuccessful_by_update', ['owner', 'updatedAt'], { where: UNSUCCESSFUL })
+@Index('tasks_of_other_skills', ['skill', 'serial'], { where: OF_OTHER_SKILLS })
 export class TaskEntity {
   @PrimaryColumn('integer') serial!: number;
   /** Not indexed: `TaskIds` finds the serial in it. */
