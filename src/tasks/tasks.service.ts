@@ -9,7 +9,7 @@ import { OrderRelay } from './cluster/order-relay.js';
 import { TaskMirror } from './cluster/task-mirror.js';
 import type { Position, ReadableLog } from './engine/log-cursor.js';
 import { OpenTasks } from './engine/open-tasks.js';
-import { type Backpressure, endOfTurn, followTask } from './engine/task-feed.js';
+import { type Backpressure, endOfTurn, eventsInSnapshot, followTask } from './engine/task-feed.js';
 import { TaskIntake } from './engine/task-intake.js';
 import { Overtaken, type TaskJournal } from './engine/task-journal.js';
 import { carryOut, type MoveOrder } from './engine/task-order.js';
@@ -87,7 +87,7 @@ export class TasksService {
     return this.follow(caller, options, open, ({ journal }, paused) => {
       if (options.after) return followTask(journal, options.after, paused);
       if (journal.visible < journal.events.length || !isTerminal(journal.state)) {
-        return followTask(journal, journal.visible, paused);
+        return followTask(journal, eventsInSnapshot(journal), paused);
       }
       throw new RequestError('unsupported_operation', `Task ${id} is ${journal.state}, so nothing more will happen`);
     });

@@ -39,6 +39,22 @@ describe('a stream', () => {
     });
   });
 
+  it('gives a late subscriber a long output in pieces, after a snapshot of its start', async () => {
+    const { agent, begin } = await startPuppet();
+    const { id, task, finish } = await begin('long');
+    const pieces = times(100, (index) => `${index}`.padEnd(20_000, '.'));
+    for (const [index, piece] of pieces.entries()) {
+      task.emitText(piece);
+      if (index === 50) task.progress('Halfway');
+    }
+    await agent.result('GetTask', { id });
+    const stream = await agent.stream('SubscribeToTask', { id });
+    finish(complete());
+    const events = await stream.all();
+    expect([textIn(events), statesIn(events)]).toEqual([pieces.join(''), ['working', 'working', 'completed']]);
+    expect(Math.max(...events.map((event) => JSON.stringify(event).length))).toBeLessThan(270_000);
+  });
+
   it('can be left and joined again, and every subscriber rebuilds the same text', async () => {
     const { agent, app, turn } = await startPuppet();
     const numbers = times(100, (index) => `${index + 1} `);

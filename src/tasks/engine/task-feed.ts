@@ -1,11 +1,26 @@
 import { type BehaviorSubject, Observable } from 'rxjs';
-import { endsTurn, type TaskEvent } from '../task-event.js';
+import { endsTurn, inputOf, type TaskEvent } from '../task-event.js';
 import type { TaskUpdate } from '../task-update.js';
-import { LogCursor, parsePosition, type Position } from './log-cursor.js';
+import { LogCursor, parsePosition, type Position, type ReadableLog } from './log-cursor.js';
 import { Overtaken, type TaskJournal } from './task-journal.js';
 
 /** True while the reader can take no more. It then catches up from the log, so nothing is queued for it. */
 export type Backpressure = BehaviorSubject<boolean>;
+
+/** In characters. A snapshot is one event, which a reader who stalls holds in memory whole. */
+const OUTPUT_IN_A_SNAPSHOT = 256_000;
+
+/** How many events a subscriber's snapshot covers: all, unless the turn's output is long. The rest follow as updates. */
+export function eventsInSnapshot({ events, visible }: ReadableLog): number {
+  let room = OUTPUT_IN_A_SNAPSHOT;
+  let count = events.findLastIndex((event, index) => index < visible && (endsTurn(event) || inputOf(event))) + 1;
+  for (const event of events.slice(count, visible)) {
+    if (event.type === 'chunk') room -= (event.part.kind === 'text' ? event.part.text : JSON.stringify(event)).length;
+    if (room < 0) break;
+    count++;
+  }
+  return count;
+}
 
 /**
  * Follows a task to the end of the turn. From a count of events, it first gives the task as it was then. From a

@@ -3,8 +3,8 @@ import { connect, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Server } from '../contenders.js';
 import { storedBytes } from '../database-work.js';
-import { API_KEY, type Caller } from '../doors/door.js';
-import { call, jsonRpcV1, rpcV1, said, wrapped } from '../doors/http.js';
+import { API_KEY, type Caller, type Heard } from '../doors/door.js';
+import { call, events, jsonRpcV1, rpcV1, said, wrapped } from '../doors/http.js';
 import { asking, checkAnswer, prompts, questionFor, runCalls, type Turn, withCallers } from '../load.js';
 import { oneProviderWith } from './configs.js';
 import { BOTH_DATABASES, type Scenario, type Target } from './scenario.js';
@@ -65,18 +65,26 @@ const ownTasks: Turn = (server) =>
 
 const STREAMS = { '10,000 subscribers to 100 tasks': subscribers, '9,600 tasks and provider calls': ownTasks };
 
-/** The readers come either before the answer, or once most of it is there. */
-function stalledReaders(count: number, lateByMs: number): Turn {
+const LONG_ANSWER = { chunks: 200, chunkLength: 50_000, chunkDelayMs: 10, manner: 'endless' } as const;
+
+/** One more reader takes the whole answer, whose task then goes on working. */
+function stalledReaders(early: number, late: number): Turn {
   return (server) =>
     withCallers(server, { callers: 1 }, async ([caller]) => {
-      const question = questionFor({ chunks: 200, chunkLength: 50_000, chunkDelayMs: 20 });
+      const question = questionFor(LONG_ANSWER);
       const id = await startTask(caller!, question);
-      await sleep(lateByMs);
-      const sockets = await Promise.all(
-        Array.from({ length: count }, () => openStream(server, 'SubscribeToTask', { id }, 'data: ')),
-      );
-      const finished = await call(caller!, rpcV1('SendMessage', said(question)));
-      checkAnswer(question, wrapped(finished).text!);
+      const stall = (length: number) =>
+        Promise.all(Array.from({ length }, () => openStream(server, 'SubscribeToTask', { id }, 'data: ')));
+      const sockets = await stall(early);
+      const answer = await new Promise<string>((resolve, reject) => {
+        let heard = '';
+        const hear = ({ text }: Heard) =>
+          (heard += text).length >= LONG_ANSWER.chunks * LONG_ANSWER.chunkLength && resolve(heard);
+        events(caller!, rpcV1('SubscribeToTask', { id }), wrapped)(hear).catch(reject);
+      });
+      checkAnswer(question, answer);
+      sockets.push(...(await stall(late)));
+      await sleep(1000);
       const peakMegabytes = (await server.process.read('peakResidentBytes')) / MEGABYTE;
       for (const socket of sockets) socket.destroy();
       return { peakMegabytes };
@@ -84,10 +92,12 @@ function stalledReaders(count: number, lateByMs: number): Turn {
 }
 
 const READERS = {
-  'no reader': stalledReaders(0, 0),
+  'none stalled': stalledReaders(0, 0),
   '30 from the start': stalledReaders(30, 0),
-  '30 near the end': stalledReaders(30, 3500),
+  '30 who come at the end': stalledReaders(0, 30),
 };
+
+const stopAtOnce = [{ config: oneProviderWith({ tasks: { shutdownGrace: '1ms' } }) }];
 
 /** Each turn gets a new process, as memory once taken is not given back. */
 function inNewProcesses(turns: Record<string, Turn>): Scenario['lastly'] {
@@ -120,7 +130,7 @@ export const MEMORY: Scenario[] = [
     title: 'Resident memory added by open streams',
     columns: ['kilobytesPerStream'],
     contenders: BOTH_DATABASES,
-    setups: [{ config: oneProviderWith({ tasks: { shutdownGrace: '1ms' } }) }],
+    setups: stopAtOnce,
     lastly: inNewProcesses(STREAMS),
     targets: BOTH_DATABASES.flatMap((contender) =>
       Object.keys(STREAMS).map((name) => ({ metric: 'kilobytesPerStream', of: `${contender}/${name}`, atMost: 40 })),
@@ -131,6 +141,7 @@ export const MEMORY: Scenario[] = [
     title: 'Readers who take nothing of a 10 MB answer',
     columns: ['peakMegabytes'],
     contenders: BOTH_DATABASES,
+    setups: stopAtOnce,
     lastly: inNewProcesses(READERS),
     targets: BOTH_DATABASES.flatMap((contender) =>
       Object.keys(READERS)
@@ -138,7 +149,7 @@ export const MEMORY: Scenario[] = [
         .map((name) => ({
           metric: 'peakMegabytes',
           of: `${contender}/${name}`,
-          beyond: `${contender}/no reader`,
+          beyond: `${contender}/none stalled`,
           atMost: 60,
         })),
     ),
