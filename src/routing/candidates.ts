@@ -95,18 +95,3 @@ function termsAt(target: Target, position: number, needs: Needs, now: number): C
   const listCost = price?.estimate(inputTokens, Math.min(ORDINARY_ANSWER, needs.maxTokens ?? Infinity));
   return { target, position, size, price, maxTokens, listCost, cramped };
 }
-
-/** Whether the byte count is so coarse a bound, here, that it could cost the call a target or part of its cap. */
-export function needsTokenCount(
-  route: Route,
-  size: PromptSize,
-  allowance: Allowance | undefined,
-  now: number,
-): boolean {
-  if (size.byWindow) return false;
-  if (size.bytes < 64 || (size.bytes < 1024 && !allowance)) return false;
-  const nearWindow = (target: Target) => size.bytes >= 1024 && size.bytes > (target.contextWindow ?? Infinity) / 2;
-  const nearBudget = (target: Target) =>
-    allowance !== undefined && (target.priceAt(now)?.estimate(size.bytes, 0) ?? 0) * 10 > allowance.available;
-  return route.targets.some((target) => nearWindow(target) || nearBudget(target));
-}

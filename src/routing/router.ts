@@ -12,7 +12,6 @@ import { TaskAccounts } from '../spend/task-accounts.js';
 import { Allowance } from './allowance.js';
 import { allowedOn } from './allowed-targets.js';
 import { AttemptObserver } from './attempt-observer.js';
-import { needsTokenCount } from './candidates.js';
 import { DecisionStore } from './decisions/decision-store.js';
 import type { RouteOptions } from './route-options.js';
 import { RouteReport } from './route-report.js';
@@ -21,6 +20,7 @@ import type { Route } from './route.js';
 import { Routes } from './routes.js';
 import { withMemory } from './tokens/memory.js';
 import { PromptSize } from './tokens/prompt-size.js';
+import { refineSize } from './tokens/refine-size.js';
 import { TokenCounter } from './tokens/token-counter.js';
 
 /** Where a run keeps its report. A `WeakMap` would do, but makes each one outlive the young generation. */
@@ -86,7 +86,8 @@ export class Router implements OnApplicationBootstrap {
     const refreshing = this.budgets.refresh(task.caller);
     if (refreshing) await refreshing;
     const allowance = Allowance.of(options.budget, report.account, this.budgets.standing(task.caller));
-    if (needsTokenCount(route, size, allowance, Date.now())) size.text = await this.counter.count(size.texts);
+    const counting = refineSize(size, route.targets, allowance, this.counter);
+    if (counting) await counting;
 
     const { budgets, decisions, observer } = this;
     const settings = this.config.routing;
