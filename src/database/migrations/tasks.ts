@@ -4,7 +4,7 @@ export function belongsToTask(table: string): string {
   return `CONSTRAINT "${table}_task" FOREIGN KEY ("task") REFERENCES "tasks" ("serial") ON DELETE CASCADE`;
 }
 
-const UNSUCCESSFUL = "state IN ('failed', 'rejected', 'canceled')";
+const UNSUCCESSFUL = "(state = 'failed' OR state = 'rejected' OR state = 'canceled')";
 
 export class Tasks1798848000000 extends NewTables {
   readonly name = 'Tasks1798848000000';

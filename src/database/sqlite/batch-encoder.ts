@@ -2,6 +2,9 @@ import type { Write, WriteDefinition } from '../write.js';
 
 const USUAL_BYTES = 2 * 2 ** 20;
 
+/** Each write is an array, with these at its places. */
+export const PLACES = { kind: 0, operation: 1, bodyStart: 2, bodyLength: 3, firstValue: 4 };
+
 /** Turns a batch into JSON and the bytes of its bodies, which SQLite then need not parse. */
 export class BatchEncoder {
   /** Used again for each batch, since fresh pages cost more than filling them. */
@@ -9,7 +12,6 @@ export class BatchEncoder {
 
   constructor(private readonly kinds: ReadonlyMap<WriteDefinition, number>) {}
 
-  /** Each write is its kind, its operation's place, its body's start and length, and its values. */
   encode(operations: readonly (readonly Write[])[]): [writes: string, bodies: Buffer] {
     let size = 0;
     for (const writes of operations) for (const write of writes) size += write.size;
@@ -19,7 +21,7 @@ export class BatchEncoder {
     operations.forEach((writes, place) => {
       for (const { definition, values, body } of writes) {
         const written = body === null ? null : bytes.write(body, length);
-        rows.push([this.kinds.get(definition), place, length + 1, written, values]);
+        rows.push([this.kinds.get(definition), place, length + 1, written, ...values]);
         length += written ?? 0;
       }
     });

@@ -10,11 +10,14 @@ import {
   WriteConflict,
   type WriteDefinition,
 } from '../write.js';
-import { BatchEncoder } from './batch-encoder.js';
+import { BatchEncoder, PLACES } from './batch-encoder.js';
 import { prepare, type PreparedStatement } from './driver.js';
 
-const INSERT = `INSERT INTO batch SELECT value ->> 0, value ->> 1, jsonb_extract(value, '$[4]'),
-  CAST(substr(?2, value ->> 2, value ->> 3) AS text) FROM jsonb_each(?1)`;
+/** A whole path is quicker to follow than the index that `->>` takes. */
+const item = (row: string, place: number) => `json_extract(${row}, '$[${place}]')`;
+
+const INSERT = `INSERT INTO batch SELECT ${item('value', PLACES.kind)}, value,
+  CAST(substr(?2, ${item('value', PLACES.bodyStart)}, ${item('value', PLACES.bodyLength)}) AS text) FROM jsonb_each(?1)`;
 
 /**
  * Commits a batch as one statement, because each call into SQLite is a trip through the thread pool.
@@ -30,7 +33,7 @@ export class SqliteBatchWriter implements BatchWriter {
   ) {}
 
   static async open(source: DataSource): Promise<SqliteBatchWriter> {
-    await source.query('CREATE TEMP VIEW batch (kind, operation, args, body) AS SELECT 0, 0, 0, 0');
+    await source.query('CREATE TEMP VIEW batch (kind, items, body) AS SELECT 0, 0, 0');
     // SQLite refuses to prepare an insert into a view that has no trigger yet.
     await source.query('CREATE TEMP TRIGGER writable INSTEAD OF INSERT ON batch WHEN 0 BEGIN SELECT 0; END');
     return new SqliteBatchWriter(source, await prepare(source, INSERT));
@@ -64,9 +67,10 @@ function triggerFor(definition: WriteDefinition, kind: number): string {
   const steps = boundSteps(
     definition,
     { body: 'NEW.body', node: String(LONE_NODE), now: "CAST(unixepoch('subsec') * 1000 AS integer)" },
-    (place, type) => `CAST(NEW.args ->> ${place} AS ${type === 'integer' ? type : 'text'})`,
+    (place, type) => `CAST(${item('NEW.items', PLACES.firstValue + place)} AS ${type === 'integer' ? type : 'text'})`,
   );
-  const conflictIf = (condition: string) => `SELECT RAISE(ABORT, '${CONFLICT_IN}' || NEW.operation) WHERE ${condition}`;
+  const conflictIf = (condition: string) =>
+    `SELECT RAISE(ABORT, '${CONFLICT_IN}' || ${item('NEW.items', PLACES.operation)}) WHERE ${condition}`;
   // Nobody is there to hear a signal.
   const body = steps.flatMap(({ sql, mustChange, onlyIf }) => [
     ...(onlyIf ? [conflictIf(`NOT (${onlyIf})`)] : []),

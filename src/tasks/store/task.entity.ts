@@ -5,7 +5,8 @@ export const USUAL_SKILL = 'smart-routing';
 
 // Conditions of partial indexes, which spare the usual task their cost. A query must repeat one word for word.
 export const OF_OTHER_SKILLS = `skill <> '${USUAL_SKILL}'`;
-export const UNSUCCESSFUL = "state IN ('failed', 'rejected', 'canceled')";
+// Not `IN`, for which SQLite would build a table each time that a task is written.
+export const UNSUCCESSFUL = "(state = 'failed' OR state = 'rejected' OR state = 'canceled')";
 
 /** Times are milliseconds since 1970. */
 @Entity('tasks')
