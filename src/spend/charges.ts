@@ -50,7 +50,7 @@ const checkCeiling = defineWrite(
 );
 
 /** In place of a node, on a hold that outlasts them all. */
-export const NO_NODE = -1;
+export const LASTING_HOLD_NODE = -1;
 
 const holdStep = (node: string | number) => ({
   sql: `INSERT INTO spend_holds (id, node, task, ${COLUMNS}, cost, at)
@@ -59,7 +59,11 @@ const holdStep = (node: string | number) => ({
 
 const insertHold = defineWrite('insert_hold', { id: 'text', ...charge }, holdStep(':node'));
 
-export const insertLastingHold = defineWrite('insert_lasting_hold', { id: 'text', ...charge }, holdStep(NO_NODE));
+export const insertLastingHold = defineWrite(
+  'insert_lasting_hold',
+  { id: 'text', ...charge },
+  holdStep(LASTING_HOLD_NODE),
+);
 
 /** Whoever deletes a hold charges for it, so a call is charged once even if its node was taken for dead. */
 const deleteHold = defineWrite(

@@ -4,7 +4,7 @@ import { firstDayOfMonth } from '../common/calendar.js';
 import type { Money } from '../common/money.js';
 import { Database } from '../database/database.js';
 import type { AccountFigures, TaskAccount } from './account.js';
-import { type Charged, NO_NODE, type Payment } from './charges.js';
+import { type Charged, LASTING_HOLD_NODE, type Payment } from './charges.js';
 import { HoldEntity, SpendTotalEntity } from './spend.entities.js';
 
 export interface SpendTotal {
@@ -45,7 +45,7 @@ export class Ledger {
     const { entities, raw } = await this.database.reader
       .createQueryBuilder(HoldEntity, 'hold')
       .addSelect('CAST(hold.cost AS text)', 'exact')
-      .where(`hold.node <> ${NO_NODE} AND hold.node NOT IN (SELECT id FROM nodes)`)
+      .where(`hold.node <> ${LASTING_HOLD_NODE} AND hold.node NOT IN (SELECT id FROM nodes)`)
       .getRawAndEntities<{ exact: string | null }>();
     return entities.map(({ id, task, owner, provider, model, inputTokens, outputTokens, at }, index) => {
       const exact = raw[index]?.exact;
@@ -56,7 +56,7 @@ export class Ledger {
 
   async lastingHolds(): Promise<{ owner: string; amount: Money }[]> {
     const rows = await this.database.reader.query<{ owner: string; amount: string }[]>(
-      `SELECT owner, CAST(COALESCE(cost, 0) AS text) AS amount FROM spend_holds WHERE node = ${NO_NODE}`,
+      `SELECT owner, CAST(COALESCE(cost, 0) AS text) AS amount FROM spend_holds WHERE node = ${LASTING_HOLD_NODE}`,
     );
     return rows.map(({ owner, amount }) => ({ owner, amount: BigInt(amount) }));
   }
@@ -74,7 +74,7 @@ export class Ledger {
         SELECT CAST(COALESCE(SUM(cost), 0) AS text) AS spent, COUNT(*) - COUNT(cost) AS unpriced, COALESCE(MAX(estimated), 0) AS estimated
         FROM (
           SELECT cost, estimated FROM ledger WHERE task IN (SELECT task FROM family)
-          UNION ALL SELECT COALESCE(cost, 0), CASE WHEN hold.node = ${NO_NODE} AND finished_at IS NULL THEN 0 ELSE 1 END
+          UNION ALL SELECT COALESCE(cost, 0), CASE WHEN hold.node = ${LASTING_HOLD_NODE} AND finished_at IS NULL THEN 0 ELSE 1 END
             FROM spend_holds hold JOIN tasks ON serial = hold.task WHERE hold.task IN (SELECT task FROM family)
         ) calls`,
     );
