@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { filter, map, type MonoTypeOperatorFunction, NEVER, of, startWith, switchMap, takeUntil, timer } from 'rxjs';
+import { type MonoTypeOperatorFunction, Observable } from 'rxjs';
 import { Cluster } from '../cluster/cluster.js';
 import { RequestError } from '../common/errors.js';
 import { Config } from '../config/config.js';
@@ -89,20 +89,27 @@ export class Authenticator implements OnModuleInit {
   /** Fails a stream once its key is revoked, rotated, expired or no longer an admin's. */
   whileValid<T>(caller: Caller): MonoTypeOperatorFunction<T> {
     const wasAdmin = caller.role === 'admin';
-    return takeUntil(
-      this.keys.changed.pipe(
-        filter((key) => key.caller.id === caller.id || caller === this.local),
-        startWith(undefined),
-        switchMap(() => {
+    // Not built from operators, which would take a tenth of an open stream's memory.
+    return (source) =>
+      new Observable((subscriber) => {
+        let expiry: NodeJS.Timeout | undefined;
+        const end = () => subscriber.error(accessLost());
+        const check = () => {
+          clearTimeout(expiry);
           const left = wasAdmin && caller.role !== 'admin' ? 0 : accessLeft(caller);
-          if (left <= 0) return of(0);
-          return left < LONGEST_TIMER ? timer(left) : NEVER;
-        }),
-        map(() => {
-          throw accessLost();
-        }),
-      ),
-    );
+          if (left <= 0) end();
+          else if (left < LONGEST_TIMER) expiry = setTimeout(end, left);
+        };
+        const changes = this.keys.changed.subscribe((key) => {
+          if (key.caller.id === caller.id || caller === this.local) check();
+        });
+        check();
+        if (!subscriber.closed) source.subscribe(subscriber);
+        return () => {
+          clearTimeout(expiry);
+          changes.unsubscribe();
+        };
+      });
   }
 }
 

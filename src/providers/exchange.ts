@@ -56,8 +56,10 @@ export class Exchange implements Dispatcher.DispatchHandler, ProviderCall, Readi
     if (!this.listener) this.disconnect();
   }
 
-  onResponseStart(_controller: unknown, status: number, headers: ResponseHeaders): void {
+  onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: ResponseHeaders): void {
     if (status < 200) return;
+    // They would keep the whole first packet in memory for as long as the answer streams.
+    controller.rawHeaders = null;
     this.reader = this.readerFor(status, headers);
     this.listener?.onResponse(status, headers);
   }
