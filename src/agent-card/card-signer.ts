@@ -1,5 +1,5 @@
 import { createECDH, createPrivateKey, hash, type JsonWebKey, type KeyObject } from 'node:crypto';
-import { AgentCard, canonicalizeAgentCard } from '@a2a-js/sdk';
+import type { AgentCard } from '@a2a-js/sdk';
 import { Injectable } from '@nestjs/common';
 import { FlattenedSign } from 'jose';
 import { sortKeys } from '../common/json.js';
@@ -35,13 +35,14 @@ export class CardSigner {
    * card has a signature over all of it first, and then the one that a 1.0 client checks.
    */
   async sign(unsigned: object, version: string, baseUrl: string): Promise<SignedCard> {
+    const sdk = await import('@a2a-js/sdk');
     const whole = JSON.stringify(unsigned, sortKeys);
     const card = JSON.parse(JSON.stringify(unsigned)) as AgentCard;
     // The official JavaScript client checks a card that it has already parsed, which loses the security schemes.
     const forms =
       version === '0.3'
-        ? [whole, canonicalizeAgentCard(card)]
-        : [card, AgentCard.fromJSON(card)].map(canonicalizeAgentCard);
+        ? [whole, sdk.canonicalizeAgentCard(card)]
+        : [card, sdk.AgentCard.fromJSON(card)].map(sdk.canonicalizeAgentCard);
     const payloads = [...new Set(forms)];
     const { kid } = this.publicKey;
     const header = { alg: 'ES256', typ: 'JOSE', kid, jku: `${baseUrl}/${JWKS_PATH}` };
