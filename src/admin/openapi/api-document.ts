@@ -1,6 +1,6 @@
-import { Injectable, type Type } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
-import { API_AREA, type ApiAreaDefinition } from '../../agent-card/api-area.decorator.js';
+import { controllersWithArea } from '../../agent-card/api-area.decorator.js';
 import type { JsonObject } from '../../common/json.js';
 import { VERSION } from '../../common/version.js';
 import { Config } from '../../config/config.js';
@@ -38,11 +38,9 @@ export class ApiDocument {
     const { defaultSkill } = this.config;
     const endpoints = [rpcEndpoints, bindingEndpoints, discoveryEndpoints].flatMap((list) => list(defaultSkill));
     const tags = new Map<string, JsonObject>();
-    for (const { metatype } of this.discovery.getControllers()) {
-      const area = metatype && (Reflect.getMetadata(API_AREA, metatype) as ApiAreaDefinition | undefined);
-      if (!area) continue;
+    for (const { controller, area } of controllersWithArea(this.discovery)) {
       tags.set(area.id, { name: area.id, description: area.description });
-      endpoints.push(...documentedIn(metatype as Type, area.id));
+      endpoints.push(...documentedIn(controller, area.id));
     }
     const paths: Record<string, JsonObject> = {};
     for (const endpoint of endpoints)

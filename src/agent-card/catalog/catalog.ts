@@ -1,10 +1,10 @@
-import { Injectable, type Type } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
 import type { RegisteredSkill } from '../../skills/registered-skill.js';
 import { SkillRegistry } from '../../skills/skill-registry.js';
-import { API_AREA, type ApiAreaDefinition } from '../api-area.decorator.js';
+import { controllersWithArea } from '../api-area.decorator.js';
 import { type CommandDefinition, COMMANDS, PROGRAM } from './commands.js';
-import { endpointsOf } from './endpoints.js';
+import { routesIn } from './endpoints.js';
 
 export const CATEGORIES = ['skill', 'api', 'cli'] as const;
 export type Category = (typeof CATEGORIES)[number];
@@ -28,24 +28,28 @@ export function documentPathOf({ category, id }: CatalogEntry): string {
 /** All that this server offers, read from the registries that make it work. */
 @Injectable()
 export class Catalog {
+  /** Only skills come and go while the server runs. */
+  private fixedEntries: CatalogEntry[] | undefined;
+
   constructor(
     private readonly skills: SkillRegistry,
     private readonly discovery: DiscoveryService,
   ) {}
 
   entries(): CatalogEntry[] {
-    const commands = Object.entries<CommandDefinition>(COMMANDS).map(([id, command]) => commandEntry(id, command));
-    return [...this.skills.all().map(skillEntry), ...this.apiAreas(), ...commands];
+    this.fixedEntries ??= [
+      ...this.apiAreas(),
+      ...Object.entries<CommandDefinition>(COMMANDS).map(([id, command]) => commandEntry(id, command)),
+    ];
+    return [...this.skills.all().map(skillEntry), ...this.fixedEntries];
   }
 
   /** Controllers that share an id make one area. */
   private apiAreas(): CatalogEntry[] {
     const areas = new Map<string, CatalogEntry>();
-    for (const { metatype } of this.discovery.getControllers()) {
-      const definition = metatype && (Reflect.getMetadata(API_AREA, metatype) as ApiAreaDefinition | undefined);
-      if (!definition) continue;
+    for (const { controller, area: definition } of controllersWithArea(this.discovery)) {
       const area = areas.get(definition.id) ?? { ...definition, category: 'api', area: definition.id, usage: [] };
-      area.usage.push(...endpointsOf(metatype as Type));
+      area.usage.push(...routesIn(controller).map(({ method, path }) => `${method} ${path}`));
       areas.set(area.id, area);
     }
     return [...areas.values()];

@@ -7,7 +7,7 @@ import { blocks, plain, section, table } from '../../status/markdown.js';
 import type { CatalogEntry } from './catalog.js';
 import type { CommandDefinition } from './commands.js';
 
-export interface Access {
+interface Access {
   baseUrl: string;
   keyRequired: boolean;
 }

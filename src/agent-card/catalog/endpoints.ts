@@ -3,11 +3,7 @@ import { RequestMethod, type Type } from '@nestjs/common';
 import { METHOD_METADATA, PATH_METADATA } from '@nestjs/common/constants.js';
 import { MetadataScanner } from '@nestjs/core';
 
-/** A controller's routes, such as `GET /tasks/{id}`. */
-export function endpointsOf(controller: Type): string[] {
-  return routesIn(controller).map(({ method, path }) => `${method} ${path}`);
-}
-
+/** A path has its parameters in braces, as in `/tasks/{id}`. */
 export function routesIn(controller: Type): { method: string; path: string; name: string; handler: object }[] {
   const handlers = controller.prototype as Record<string, object>;
   return new MetadataScanner().getAllMethodNames(handlers).flatMap((name) => {
