@@ -85,16 +85,12 @@ export class AgentCardService {
         defaultSkill: skill,
       };
     }
-    const { grpcPort } = this.address;
     return {
       ...common,
       name: 'Signalbox',
       description: `${PURPOSE} ${describeProviders(this.registry.providers)}`,
       url: `${baseUrl}/a2a`,
-      grpcAddress:
-        grpcPort === undefined
-          ? undefined
-          : (this.config.grpcPublicAddress ?? `${new URL(baseUrl).hostname}:${grpcPort}`),
+      grpcAddress: this.address.grpcAddressFor(baseUrl),
       skills: this.skills.all(),
       defaultSkill: this.skills.get(this.config.defaultSkill),
     };

@@ -9,7 +9,7 @@ import { originOf } from '../config/public-url.js';
 /** Where callers reach this server, for code that sees no request. */
 @Injectable()
 export class PublicAddress {
-  grpcPort: number | undefined;
+  private grpcPort: number | undefined;
   private standalone: Server | undefined;
 
   constructor(
@@ -31,6 +31,12 @@ export class PublicAddress {
   baseUrlFor(host: string | undefined): string {
     const usable = host && /^[\w.:[\]-]+$/.test(host) && URL.canParse(`http://${host}`);
     return this.baseUrl ?? this.urlAt(usable ? `http://${host}` : originOf('localhost', this.config.port));
+  }
+
+  /** `host:port`, or undefined while gRPC is off. */
+  grpcAddressFor(baseUrl: string): string | undefined {
+    if (this.grpcPort === undefined) return undefined;
+    return this.config.grpcPublicAddress ?? `${new URL(baseUrl).hostname}:${this.grpcPort}`;
   }
 
   /** `PUBLIC_URL`, or else the listening address. Undefined on a wildcard, which is no address. */

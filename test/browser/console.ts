@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
-import { askForInput, reply, Skill } from '../../src/index.js';
+import { askForInput, complete, reply, Router, Skill } from '../../src/index.js';
 import { oneOf, Optional, integer } from '../../src/common/validation.js';
 import { adminOf } from '../admin/helpers.js';
 import { Agent } from '../support/agent.js';
@@ -101,6 +101,20 @@ class TicketSkill {
     if (text === 'Nowhere') return reply('Stay at home');
     await task.saveCheckpoint({ ...options });
     return askForInput('Where to?');
+  }
+}
+
+@Skill({ id: 'panel', name: 'Panel', description: 'Asks each model that the message names.' })
+export class PanelSkill {
+  constructor(private readonly router: Router) {}
+
+  async run({ text }, task) {
+    for (const model of text.split(' '))
+      await this.router.complete(task, {
+        messages: [{ role: 'user', parts: [{ kind: 'text', text: 'Hi' }] }],
+        options: { model },
+      });
+    return complete();
   }
 }
 

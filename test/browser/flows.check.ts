@@ -21,6 +21,7 @@ import {
   follow,
   open,
   openConsole,
+  PanelSkill,
   press,
   see,
   signIn,
@@ -182,6 +183,17 @@ describe('an operator', () => {
     await eventually(async () => expect(await page.getByLabel('State').inputValue()).toBe(''));
   });
 
+  it('sees one model for a task that one billed, and "Several" for a task that two did', async () => {
+    const provider = await startProvider();
+    const settings = { providers: ['a', 'b'].map((id) => providerSettings(id, provider)) };
+    const { url, agent } = await startSignalbox({ settings, skills: [PanelSkill] });
+    const one = await agent.send('a/m a/m', { skill: 'panel' });
+    const two = await agent.send('a/m b/m', { skill: 'panel' });
+    const page = await openConsole(url, 'tasks');
+    await see(page.getByRole('row', { name: one.id.slice(0, 8) }), 'a/m');
+    await see(page.getByRole('row', { name: two.id.slice(0, 8) }), 'Several');
+  });
+
   it('tests, resets, disables and enables providers, and adds and removes a combo', async () => {
     const { url, admin } = await startBusyRailway();
     const page = await openConsole(url, 'providers');
@@ -242,6 +254,11 @@ describe('an operator', () => {
     for (const action of ['create', 'update', 'rotate', 'revoke']) await see(page, `key.${action}`);
   });
 
+  it('is shown the address of gRPC when that is on', async () => {
+    const { url, grpcPort } = await startSignalbox({ env: { GRPC_PORT: '0' } });
+    await see(card(await openConsole(url, 'endpoints'), 'Addresses'), `127.0.0.1:${grpcPort}`);
+  });
+
   it('switches A2A off and on, and is given snippets that run', async () => {
     const { url, agent } = await startRailway();
     const page = await openConsole(url, 'endpoints');
@@ -250,6 +267,7 @@ describe('an operator', () => {
     expect((await agent.post('GetTask', { id: 'any' })).status).toBe(503);
     await press(page, 'Switch on');
     await see(page, 'A2A is on');
+    expect(await card(page, 'Addresses').innerText()).not.toContain('gRPC');
 
     const node = [process.execPath, '--input-type=module', '-e'];
     for (const [client, [command, ...args], expected] of [

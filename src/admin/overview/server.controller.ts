@@ -19,6 +19,7 @@ import { Activity, STEP_MS } from './activity.js';
 
 const SERVER = is.shape({
   baseUrl: is.described(is.string, 'Where callers reach it.'),
+  grpcAddress: is.described(is.nullable(is.string), 'As `host:port`. Null while gRPC is off.'),
   caller: is.described(is.string, 'Who is asking.'),
   keyless: is.described(is.boolean, 'It has never had a key, and answers only local requests.'),
   shared: is.described(is.boolean, 'Other nodes may be using its database.'),
@@ -68,8 +69,10 @@ export class ServerController {
   @Get()
   @Documented({ summary: 'Describe the server', response: SERVER })
   read(@CurrentCaller() caller: Caller, @Req() request: IncomingMessage): object {
+    const baseUrl = this.address.baseUrlFor(request.headers.host);
     return {
-      baseUrl: this.address.baseUrlFor(request.headers.host),
+      baseUrl,
+      grpcAddress: this.address.grpcAddressFor(baseUrl) ?? null,
       caller: caller.id,
       keyless: this.authenticator.keyless,
       shared: this.cluster.shared,

@@ -58,3 +58,10 @@ export function daysAgo(days: number): string {
 export function words(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replace(/[-_]/g, ' ').toLowerCase();
 }
+
+/** `{ budget: 1, model: 'a' }` as `budget: 1, model: "a"`. */
+export function pairs(fields: object): string {
+  return Object.entries(fields)
+    .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
+    .join(', ');
+}

@@ -4,6 +4,7 @@ export type Paged<Name extends string, Item> = Record<Name, Item[]> & { total: n
 
 export interface Server {
   baseUrl: string;
+  grpcAddress: string | null;
   caller: string;
   keyless: boolean;
   shared: boolean;
@@ -28,7 +29,7 @@ export interface Activity {
     streams: number;
     firstTokenMs: number | null;
   }[];
-  firstToken: { count: number; meanMs: number | null };
+  firstToken: { meanMs: number | null };
   failures: { provider: string; model: string; outcome: string; count: number }[];
 }
 
@@ -91,7 +92,6 @@ export interface Factor {
   name: string;
   value: number;
   weight: number;
-  contribution: number;
 }
 
 export interface Attempt {
@@ -108,7 +108,6 @@ export interface Attempt {
 }
 
 export interface Decision {
-  timestamp: string;
   strategy: string;
   comboId: string;
   candidates: { target: string; score: number; factors: Factor[] }[];
@@ -204,8 +203,6 @@ export interface OptionSchema {
   enum?: unknown[];
   default?: unknown;
   description?: string;
-  minimum?: number;
-  maximum?: number;
 }
 
 export interface Skill {

@@ -1,20 +1,12 @@
 import { withQuery } from '../api/client.js';
 import type { AuditEntry, Paged } from '../api/types.js';
 import { SELDOM, useQuery } from '../api/use-query.js';
-import { Filter } from '../components/form.js';
+import { Filter } from '../components/field.js';
 import { Page } from '../components/layout.js';
 import { Empty, Loaded } from '../components/states.js';
 import { PAGE_SIZE, Pager, Table } from '../components/table.js';
-import { moment } from '../format.js';
+import { moment, pairs } from '../format.js';
 import type { ViewProps } from '../route.js';
-
-function detailsOf({ details }: AuditEntry): string {
-  return (
-    Object.entries(details)
-      .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
-      .join(', ') || '–'
-  );
-}
 
 export function AuditView({ route }: ViewProps) {
   const { actor, action, subject, offset } = route.params;
@@ -48,7 +40,7 @@ export function AuditView({ route }: ViewProps) {
                     {
                       name: 'Details',
                       kind: 'wide',
-                      cell: (entry) => <span class="mono muted">{detailsOf(entry)}</span>,
+                      cell: (entry) => <span class="mono muted">{pairs(entry.details) || '–'}</span>,
                     },
                   ]}
                 />

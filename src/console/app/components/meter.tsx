@@ -2,7 +2,7 @@ import type { ComponentChildren } from 'preact';
 import { percent } from '../format.js';
 import type { Tone } from './states.js';
 
-export const NEAR_LIMIT = 0.8;
+const NEAR_LIMIT = 0.8;
 
 /** A decoration: the figure that it draws must stand beside it. */
 export function Bar({ share, from = 0, tone = 'busy' }: { share: number; from?: number; tone?: Tone }) {

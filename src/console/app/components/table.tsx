@@ -4,7 +4,7 @@ import { refine } from '../route.js';
 
 export const PAGE_SIZE = 50;
 
-export interface Column<Row> {
+interface Column<Row> {
   name: string;
   cell: (row: Row) => ComponentChildren;
   /** A `number` is set to the right. On a narrow screen a `wide` column takes a whole line, and a `state` no label. */

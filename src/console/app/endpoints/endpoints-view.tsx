@@ -1,7 +1,7 @@
 import { useMemo } from 'preact/hooks';
 import { useSession } from '../api/session.js';
-import type { Paged, Skill } from '../api/types.js';
 import { SELDOM, useQuery } from '../api/use-query.js';
+import { useSkills } from '../api/use-skills.js';
 import { Code, CopyButton } from '../components/code.js';
 import { Ask } from '../components/dialog.js';
 import { useAction } from '../components/form.js';
@@ -12,7 +12,7 @@ import { snippetsFor } from './snippets.js';
 
 export function EndpointsView({ route }: ViewProps) {
   const { server } = useSession();
-  const skills = useQuery<Paged<'skills', Skill>>('api/admin/server/skills?limit=500');
+  const skills = useSkills();
   const snippets = useMemo(() => snippetsFor(server), [server]);
   const [client, snippet] = Object.entries(snippets).find(([name]) => name === (route.params.client ?? 'curl')) ?? [];
   return (
@@ -31,13 +31,14 @@ export function EndpointsView({ route }: ViewProps) {
       <div class="columns two top">
         <Card title="Addresses">
           <div class="rows">
-            <Address name="A2A over JSON-RPC" path="a2a" />
-            <Address name="A2A over HTTP+JSON" path="a2a/rest" />
-            <Address name="MCP" path="mcp" />
-            <Address name="Agent card" path=".well-known/agent-card.json" opens />
-            <Address name="OmniRoute’s card" path=".well-known/agent.json" opens />
-            <Address name="API reference" path="docs" opens />
-            <Address name="OpenAPI document" path="openapi.json" opens />
+            <Path name="A2A over JSON-RPC" path="a2a" />
+            <Path name="A2A over HTTP+JSON" path="a2a/rest" />
+            {server.grpcAddress && <Address name="A2A over gRPC" address={server.grpcAddress} />}
+            <Path name="MCP" path="mcp" />
+            <Path name="Agent card" path=".well-known/agent-card.json" opens />
+            <Path name="OmniRoute’s card" path=".well-known/agent.json" opens />
+            <Path name="API reference" path="docs" opens />
+            <Path name="OpenAPI document" path="openapi.json" opens />
           </div>
         </Card>
         <Card title="A card for each skill">
@@ -45,7 +46,7 @@ export function EndpointsView({ route }: ViewProps) {
             {(page) => (
               <div class="rows">
                 {page.skills.map(({ id, name }) => (
-                  <Address key={id} name={name} path={`skills/${id}/.well-known/agent-card.json`} opens />
+                  <Path key={id} name={name} path={`skills/${id}/.well-known/agent-card.json`} opens />
                 ))}
               </div>
             )}
@@ -56,21 +57,25 @@ export function EndpointsView({ route }: ViewProps) {
   );
 }
 
-function Address({ name, path, opens }: { name: string; path: string; opens?: boolean }) {
-  const url = `${useSession().server.baseUrl}/${path}`;
+function Path({ name, path, opens }: { name: string; path: string; opens?: boolean }) {
+  const { baseUrl } = useSession().server;
+  return <Address name={name} address={`${baseUrl}/${path}`} href={opens ? `../${path}` : undefined} />;
+}
+
+function Address({ name, address, href }: { name: string; address: string; href?: string }) {
   return (
     <div class="spread">
       <span class="clip">
-        {opens ? (
-          <a href={`../${path}`} target="_blank" rel="noreferrer">
+        {href ? (
+          <a href={href} target="_blank" rel="noreferrer">
             {name}
           </a>
         ) : (
           name
         )}
-        <small class="mono">{url}</small>
+        <small class="mono">{address}</small>
       </span>
-      <CopyButton text={() => url} />
+      <CopyButton text={() => address} />
     </div>
   );
 }

@@ -1,7 +1,8 @@
 import { useSession } from '../api/session.js';
 import type { Key } from '../api/types.js';
 import { Ask } from '../components/dialog.js';
-import { Field, type Values } from '../components/form.js';
+import { Field } from '../components/field.js';
+import type { Values } from '../components/form.js';
 import { Notice } from '../components/states.js';
 
 type Issued = Key & { secret: string };

@@ -1,5 +1,6 @@
 import type { OptionSchema, Skill } from '../api/types.js';
-import { Field, type Values } from '../components/form.js';
+import { Field } from '../components/field.js';
+import type { Values } from '../components/form.js';
 import { words } from '../format.js';
 import { useRouterHelp } from './router-help.js';
 

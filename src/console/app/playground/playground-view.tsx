@@ -1,15 +1,17 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Api } from '../api/client.js';
 import { useSession } from '../api/session.js';
-import type { Paged, Skill } from '../api/types.js';
-import { useQuery } from '../api/use-query.js';
+import type { Skill } from '../api/types.js';
+import { useSkills } from '../api/use-skills.js';
 import { CopyButton } from '../components/code.js';
-import { Field, Filter, Form, type Values, valuesOf } from '../components/form.js';
+import { Field, Filter } from '../components/field.js';
+import { Form, type Values, valuesOf } from '../components/form.js';
 import { Card, Page } from '../components/layout.js';
 import { Badge, Empty, FeedStatus, Loaded } from '../components/states.js';
 import { curlFor, userMessage } from '../curl.js';
 import { link, refine, type ViewProps } from '../route.js';
-import { CancelTask, Conversation, Failure, NoLog } from '../task/conversation.js';
+import { CancelTask } from '../task/cancel-task.js';
+import { Conversation, Failure, NoLog } from '../task/conversation.js';
 import { Cost } from '../task/cost.js';
 import { useTaskLog } from '../task/use-task-log.js';
 import { OptionFields, optionsIn } from './options.js';
@@ -33,7 +35,7 @@ async function send(api: Api, params: object): Promise<string> {
 
 export function PlaygroundView({ route }: ViewProps) {
   const { server } = useSession();
-  const query = useQuery<Paged<'skills', Skill>>('api/admin/server/skills?limit=500');
+  const query = useSkills();
   const { skill: chosen = server.defaultSkill, task } = route.params;
   const reply = useRef<HTMLDivElement>(null);
   // On a narrow screen the reply is below the form, out of sight.

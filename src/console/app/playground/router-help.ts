@@ -1,6 +1,6 @@
 import type { Combo, Paged, Provider } from '../api/types.js';
 import { useQuery } from '../api/use-query.js';
-import type { FieldProps } from '../components/form.js';
+import type { FieldProps } from '../components/field.js';
 
 const MEANINGS = {
   model: 'Leave it empty to have one chosen.',

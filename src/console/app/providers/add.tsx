@@ -1,6 +1,7 @@
 import { useSession } from '../api/session.js';
 import { Ask } from '../components/dialog.js';
-import { Field, listIn, type Values } from '../components/form.js';
+import { Field } from '../components/field.js';
+import { listIn, type Values } from '../components/form.js';
 
 export function AddProvider({ onAdded }: { onAdded: () => void }) {
   const { api, server } = useSession();

@@ -1,4 +1,5 @@
-import { Field, Form } from '../components/form.js';
+import { Field } from '../components/field.js';
+import { Form } from '../components/form.js';
 import { Notice } from '../components/states.js';
 
 export function SignIn({ problem, onSubmit }: { problem?: string; onSubmit: (key: string) => Promise<void> }) {

@@ -1,12 +1,9 @@
 import { useState } from 'preact/hooks';
-import { useSession } from '../api/session.js';
 import type { Part } from '../api/types.js';
 import type { Feed } from '../api/use-feed.js';
-import { Ask } from '../components/dialog.js';
 import { Empty, Notice, Skeleton } from '../components/states.js';
 import { count, words } from '../format.js';
 import { saidIn, type TaskLog } from './task-log.js';
-import { taskPath } from './use-task-log.js';
 
 /** A task can hold megabytes, which a browser is slow to lay out. */
 const SHOWN_CHARACTERS = 20_000;
@@ -65,21 +62,4 @@ export function NoLog({ feed: { state } }: { feed: Feed }) {
   if (state === 'missing')
     return <Empty title="There is no such task">Its id may be wrong, or it has been purged.</Empty>;
   return state === 'reconnecting' ? <Notice>The task could not be read. Trying again…</Notice> : <Skeleton />;
-}
-
-export function CancelTask({ id }: { id: string }) {
-  const { api } = useSession();
-  return (
-    <Ask
-      label="Cancel task"
-      title="Cancel this task?"
-      submit="Cancel task"
-      danger
-      onSubmit={() => api.send('POST', `${taskPath(id)}/cancel`)}
-    >
-      <p>
-        It stops at once and cannot be resumed. Its output so far is kept, and tokens already used are still billed.
-      </p>
-    </Ask>
-  );
 }

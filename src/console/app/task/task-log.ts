@@ -1,7 +1,7 @@
 import type { Part, Result, StatusEvent, TaskEvent } from '../api/types.js';
 import { OPEN_STATES } from '../tasks/task-facts.js';
 
-export interface Turn {
+interface Turn {
   role: string;
   parts: Part[];
 }

@@ -4,10 +4,11 @@ import type { Decision, Paged, StatusEvent, TaskRow } from '../api/types.js';
 import { useQuery } from '../api/use-query.js';
 import { Card, Facts, Page } from '../components/layout.js';
 import { Badge, Empty, FeedStatus, Loaded, toneOf } from '../components/states.js';
-import { count, duration, moment, words } from '../format.js';
+import { count, duration, moment, pairs, words } from '../format.js';
 import { link } from '../route.js';
 import { shortId, timeTaken } from '../tasks/task-facts.js';
-import { CancelTask, Conversation, Failure, NoLog } from './conversation.js';
+import { CancelTask } from './cancel-task.js';
+import { Conversation, Failure, NoLog } from './conversation.js';
 import { Cost } from './cost.js';
 import { Attempts, Candidates } from './routing.js';
 import { saidIn, type TaskLog } from './task-log.js';
@@ -47,9 +48,6 @@ function Details({ id, log }: { id: string; log: TaskLog }) {
   );
   useEffect(decisions.reload, [log.state]);
   const createdAt = log.statuses[0]?.at ?? '';
-  const options = Object.entries(log.options)
-    .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
-    .join(', ');
   return (
     <>
       <div class="card">
@@ -60,7 +58,7 @@ function Details({ id, log }: { id: string; log: TaskLog }) {
             Caller: task ? <a href={link('tasks', { owner: task.owner })}>{task.owner}</a> : '–',
             Started: moment(createdAt),
             Took: log.open ? '–' : timeTaken({ createdAt, completedAt: log.statuses.at(-1)?.at ?? null }),
-            Options: options.slice(0, 500) || 'None',
+            Options: pairs(log.options).slice(0, 500) || 'None',
           }}
         />
       </div>

@@ -1,10 +1,11 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { withQuery } from '../api/client.js';
-import type { Paged, Skill, TaskCost, TaskRow } from '../api/types.js';
+import type { Paged, TaskCost, TaskRow } from '../api/types.js';
 import { useFeed } from '../api/use-feed.js';
 import { useQuery } from '../api/use-query.js';
+import { useSkills } from '../api/use-skills.js';
 import { useThrottled } from '../api/use-throttled.js';
-import { Field, Filter } from '../components/form.js';
+import { Field, Filter } from '../components/field.js';
 import { Page } from '../components/layout.js';
 import { Badge, Empty, FeedStatus, Loaded } from '../components/states.js';
 import { PAGE_SIZE, Pager, Table } from '../components/table.js';
@@ -19,7 +20,7 @@ export function TasksView({ route }: ViewProps) {
   const list = useQuery<Paged<'tasks', TaskRow>>(
     withQuery('api/a2a/tasks/history', { ...filter, offset, limit: PAGE_SIZE }),
   );
-  const skills = useQuery<Paged<'skills', Skill>>('api/admin/server/skills?limit=500').data?.skills.map(({ id }) => id);
+  const skills = useSkills().data?.skills.map(({ id }) => id);
   // The feed only says when to read the page again, so the work is the same at any rate of tasks.
   const changed = useThrottled(list.reload, 1000);
   const feed = useFeed(paused || offset ? undefined : withQuery('api/a2a/tasks/feed', { owner }), {
