@@ -33,7 +33,7 @@ const TOP_SPENDS = 10;
 const TOP_SAVINGS = 3;
 
 /** A call's own options, so that what is estimated is the call that would be made. */
-export class CostOptions extends RouteOptions {
+class CostOptions extends RouteOptions {
   @Optional(oneOf(RANGES)) range?: Range;
 }
 

@@ -7,7 +7,7 @@ import type { SkillContext, SkillHandler, SkillRequest } from '../skills/skill.j
 import { blocks, table } from '../status/markdown.js';
 import { report } from './report.js';
 
-export class CapabilityOptions {
+class CapabilityOptions {
   @Optional(oneOf(CATEGORIES)) category?: Category;
 }
 

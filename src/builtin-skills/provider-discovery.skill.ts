@@ -32,7 +32,7 @@ const KEYWORDS = {
 const HEALTH_ORDER: Health[] = ['healthy', 'unknown', 'recovering', 'down'];
 const TOP_CANDIDATES = 10;
 
-export class DiscoveryOptions {
+class DiscoveryOptions {
   @Optional(oneOf(['chat', 'vision', ...Object.keys(KEYWORDS)])) capability?: string;
 }
 

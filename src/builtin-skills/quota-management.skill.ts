@@ -21,7 +21,7 @@ type QueryType = (typeof QUERY_TYPES)[number];
 const KEYWORDS = { ranking: ['ranking', 'rank', 'most quota', 'best'], free_suggestion: ['free', 'suggest'] };
 const LOW_SHARE = 0.1;
 
-export class QuotaOptions extends ProviderOptions {
+class QuotaOptions extends ProviderOptions {
   @Optional(oneOf(QUERY_TYPES)) queryType?: QueryType;
 }
 

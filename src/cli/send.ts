@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { text as readText } from 'node:stream/consumers';
 import { messageOf } from '../common/errors.js';
 import { isJsonObject, type JsonObject } from '../common/json.js';
+import { isActive, type TaskState } from '../tasks/task-state.js';
 import { CommandError, EXIT } from './exit.js';
 import { ADMIN_KEY, AGENT_KEYS, Remote, type RemoteOptions } from './remote.js';
 import { routeAndCost } from './route-and-cost.js';
@@ -41,7 +42,7 @@ export async function send(options: SendOptions, words: string[]): Promise<void>
   const named = Object.entries({ skill, model, combo, budget, max_tokens: maxTokens });
   const metadata = {
     ...parseOptions(options.options),
-    ...Object.fromEntries(named.filter(([, v]) => v !== undefined)),
+    ...Object.fromEntries(named.filter(([, value]) => value !== undefined)),
   };
   const parts = [{ text: await promptOf(words) }];
   const message = { messageId: randomUUID(), role: 'ROLE_USER', parts, taskId, contextId };
@@ -59,7 +60,8 @@ export async function send(options: SendOptions, words: string[]): Promise<void>
   if (answer.reply) return;
 
   const { task, state } = answer;
-  if (!task || isRunning(state)) throw new CommandError(`The stream ended before the task did${whereToLook(task?.id)}`);
+  if (!task || isActive(state as TaskState))
+    throw new CommandError(`The stream ended before the task did${whereToLook(task?.id)}`);
   const waiting = state.endsWith('-required');
   process.exitCode ??= state === 'completed' ? EXIT.done : waiting ? EXIT.waiting : EXIT.failed;
   if (options.json) return show(options, { task: await remote.call('/a2a', 'GetTask', { id: task.id }) }, '');
@@ -112,10 +114,6 @@ function textOf({ parts = [] }: Content): string {
       return text ?? `[file: ${url ?? filename ?? mediaType ?? 'unnamed'}]`;
     })
     .join('\n');
-}
-
-function isRunning(state: string): boolean {
-  return state === 'submitted' || state === 'working';
 }
 
 function whereToLook(id: string | undefined): string {

@@ -5,7 +5,7 @@ import { pendingMigrations, readWithoutLock } from '../database/inspection.js';
 import { Keyring, secretPathOf } from '../database/keyring.js';
 import { unsealSettings } from '../providers/routing-entries.js';
 
-export interface StoredProvider {
+interface StoredProvider {
   id: string;
   /** Undefined if the secret does not open them. */
   settings?: ProviderSettings;

@@ -4,7 +4,7 @@ import type { TaskUpdate } from '../tasks/task-update.js';
 /** Output comes a word at a time, and MCP asks for a limit on notifications. */
 const OUTPUT_REPORT_EVERY = 1000;
 
-export interface ProgressReport {
+interface ProgressReport {
   progress: number;
   message: string;
   _meta: { 'signalbox/task_id': string };

@@ -29,7 +29,7 @@ const CORRECTABLE: readonly RequestErrorKind[] = [
 ];
 
 /** A caller who follows the call as a stream. */
-export interface Watcher {
+interface Watcher {
   progress: Progress;
   left: Observable<void>;
 }

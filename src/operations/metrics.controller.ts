@@ -20,7 +20,7 @@ import { Config } from '../config/config.js';
 import { Metrics } from './metrics.js';
 
 @Injectable()
-export class MetricsGuard implements CanActivate {
+class MetricsGuard implements CanActivate {
   private readonly guards: CanActivate[];
 
   constructor({ metrics }: Config, anyone: PublicGuard, key: KeyGuard, admin: AdminGuard) {

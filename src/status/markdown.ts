@@ -7,7 +7,7 @@ export function plain(text: string): string {
 }
 
 /** Null is shown as unknown. */
-export type Cell = string | number | null;
+type Cell = string | number | null;
 
 /** Each column is a heading and the way to fill it. Without rows there is no table. */
 export function table<Row>(rows: readonly Row[], columns: Record<string, (row: Row) => Cell>): string {

@@ -14,7 +14,7 @@ export class Tally {
   }
 }
 
-export class SkillFigures {
+class SkillFigures {
   readonly states = new Tally();
   readonly duration = new Histogram();
 }

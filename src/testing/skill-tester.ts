@@ -10,6 +10,7 @@ import type { JsonObject } from '../common/json.js';
 import type { SignalboxOptions } from '../config/module-options.js';
 import { SignalboxModule } from '../signalbox.module.js';
 import { type Part, textOf } from '../skills/message.js';
+import { partsOf } from '../skills/outcome.js';
 import { SKILL_DEFINITION, type SkillDefinition } from '../skills/skill.decorator.js';
 import type { SkillHandler } from '../skills/skill.js';
 import type { TaskState } from '../tasks/task-state.js';
@@ -91,8 +92,7 @@ export class SkillTester {
 
   private async turn(input: string | Part[], metadata: JsonObject, taskId?: string): Promise<TestedTurn> {
     const tasks = this.app.get(TasksService);
-    const parts: Part[] = typeof input === 'string' ? [{ kind: 'text', text: input }] : input;
-    const messages = [{ messageId: randomUUID(), role: 'user' as const, parts }];
+    const messages = [{ messageId: randomUUID(), role: 'user' as const, parts: partsOf(input) }];
     const stream = tasks.stream(CALLER, { skill: this.skillId, messages, metadata, taskId });
     const updates = await lastValueFrom(stream.pipe(toArray()));
     const task = await tasks.get(CALLER, updates[0]?.task.id ?? '');

@@ -6,7 +6,7 @@ import { Database } from '../../database/database.js';
 import type { Write } from '../../database/write.js';
 import type { PageQuery } from '../http/paging.js';
 
-export type AuditFilter = Partial<Pick<AuditEntity, 'actor' | 'action' | 'subject'>>;
+type AuditFilter = Partial<Pick<AuditEntity, 'actor' | 'action' | 'subject'>>;
 
 /** Who changed what, and when. */
 @Injectable()

@@ -17,8 +17,7 @@ import {
   time,
 } from '../http/schemas.js';
 
-export const STATE_NAMES = TASK_STATES.map(stateName);
-export const STATE = enumOf(STATE_NAMES);
+export const STATE = enumOf(TASK_STATES.map(stateName));
 
 const TASK_FIELDS = { id: string, owner: string, skill: string, state: STATE, createdAt: time, updatedAt: time };
 

@@ -17,8 +17,9 @@ import { CallCloser } from './call-closer.js';
 import { type RemoteCall, RemoteCalls } from './remote-calls.js';
 import { billFor, costSoFar } from './remote-cost.js';
 import { type Outgoing, Refused } from './remote-event.js';
-import { RemoteSpend, type Tab, untilStored } from './remote-spend.js';
+import { RemoteSpend, untilStored } from './remote-spend.js';
 import { type Ending, RemoteTurn } from './remote-turn.js';
+import type { Tab } from './tab.js';
 
 const TRACEPARENT = /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
 

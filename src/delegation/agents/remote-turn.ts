@@ -19,7 +19,7 @@ export interface Ending {
   cost: ReportedCost | undefined;
 }
 
-export interface TurnSetting {
+interface TurnSetting {
   task: SkillContext;
   connect: () => Promise<AgentClient>;
   options: CallOptions;

@@ -12,7 +12,7 @@ const MOST_MODELS_NAMED = 8;
 const NEEDS = 'Name the git repository in metadata.conductor.repo.url.';
 
 /** What a skill's id asks of the fleet. */
-export interface Specialty {
+interface Specialty {
   cli?: string;
   skill?: string;
 }

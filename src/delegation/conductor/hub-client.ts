@@ -7,8 +7,17 @@ import { isJsonObject } from '../../common/json.js';
 import { Config } from '../../config/config.js';
 import { Secrets } from '../../config/secrets.js';
 import { dispatcherFor, NEVER_CONNECTED } from '../connections.js';
-import { type HubEvent, idIn, type JobNews, type JobOrder, objectIn } from './protocol.js';
-import { readEnding, readEvent, readRunners, type Runner } from './protocol.js';
+import {
+  type HubEvent,
+  idIn,
+  type JobNews,
+  type JobOrder,
+  objectIn,
+  readEnding,
+  readEvent,
+  readRunners,
+  type Runner,
+} from './protocol.js';
 
 /** Of a reply, and of one event. */
 const MAX_MESSAGE_SIZE = 4 * 2 ** 20;

@@ -2,10 +2,9 @@ import { excerpt } from '../../common/errors.js';
 import { isJsonObject, type JsonObject } from '../../common/json.js';
 import type { Secrets } from '../../config/secrets.js';
 
-export const OPEN_STATES = ['submitted', 'working'] as const;
-export const END_STATES = ['completed', 'failed', 'canceled'] as const;
+const END_STATES = ['completed', 'failed', 'canceled'] as const;
 
-export type JobState = (typeof OPEN_STATES)[number] | (typeof END_STATES)[number];
+export type JobState = 'submitted' | 'working' | (typeof END_STATES)[number];
 
 /** Named as they show in a task's `metadata.conductor`. */
 export interface JobDetails {
