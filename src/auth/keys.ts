@@ -11,6 +11,7 @@ import { StoredSettings } from '../database/stored-settings.js';
 import { defineWrite, type Write } from '../database/write.js';
 import { ApiKeyEntity } from './api-key.entity.js';
 import { type Caller, callerWith } from './caller.js';
+import { configuredKeys, sharedSecrets } from './configured-keys.js';
 
 /** Where a key is kept, which is also the namespace of its caller's id. `key` is the database. */
 export type KeySource = 'env' | 'file' | 'key';
@@ -58,19 +59,11 @@ export class Keys {
   }
 
   async load(): Promise<void> {
-    const unstored = { createdAt: null, rotatedAt: null, revokedAt: null };
-    for (const [source, keys] of [
-      ['env', this.config.environmentKeys],
-      ['file', this.config.keys],
-    ] as const) {
-      for (const { id, secret, ...terms } of keys)
-        this.adopt(source, { id, hash: hash('sha256', secret), terms, ...unstored });
-    }
-    for (const row of await this.stored()) {
-      const configured = this.byHash.get(row.hash);
-      if (configured) throw sharedSecret(row.id, configured);
-      this.adopt('key', row);
-    }
+    const [configured, issued] = [configuredKeys(this.config), await this.stored()];
+    const shared = sharedSecrets(configured, issued);
+    if (shared.length > 0) throw new StartupError(shared.join('\n'));
+    for (const key of configured) this.adopt(key.source, { ...key, createdAt: null, rotatedAt: null, revokedAt: null });
+    for (const row of issued) this.adopt('key', row);
   }
 
   /** Revoked ones too. */
@@ -178,14 +171,6 @@ export class Keys {
     this.formerCallers.set(caller.id, held);
     return caller;
   }
-}
-
-/** The configured key would go on working, without the issued one's limits, once that was revoked or rotated. */
-function sharedSecret(issuedId: string, { id, source }: Key): StartupError {
-  const configured = source === 'env' ? `the ${id} key in the environment` : `the key ${id} in the file`;
-  return new StartupError(
-    `The issued key ${issuedId} has the same secret as ${configured}. Remove it there: only its callers need it.`,
-  );
 }
 
 function writeOf(row: KeyRow): Write {

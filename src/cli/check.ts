@@ -1,10 +1,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { configuredKeys, sharedSecrets } from '../auth/configured-keys.js';
 import { messageOf } from '../common/errors.js';
 import { loadConfig } from '../config/config-file.js';
 import { Config } from '../config/config.js';
-import { pendingMigrations, verify } from '../database/inspection.js';
+import { pendingMigrations, readWithoutLock, verify } from '../database/inspection.js';
 import { requireSecret } from '../database/keyring.js';
 import { nameOf } from '../database/url.js';
 import { ProviderRegistry } from '../providers/provider-registry.js';
@@ -30,7 +31,9 @@ export async function check(options: OutputOptions): Promise<void> {
     const config = loadConfig(process.env);
     const database = await checkDatabase(config);
     checks.push(database);
-    for (const { id, settings } of database.status === 'failed' ? [] : await storedProviders(config)) {
+    const readable = database.status !== 'failed' && (await pendingMigrations(config.databaseUrl)).length === 0;
+    if (readable) checks.push(...(await checkIssuedKeys(config)));
+    for (const { id, settings } of readable ? await storedProviders(config) : []) {
       if (settings) config.providers.push(settings);
       else checks.push({ name: `provider ${id}`, status: 'failed', detail: OTHER_SECRET });
     }
@@ -62,6 +65,15 @@ async function checkDatabase(config: Config): Promise<Finding> {
   } catch (error) {
     return finding('failed', messageOf(error));
   }
+}
+
+/** The rehearsal cannot find this reason not to start, as its database has no keys. */
+async function checkIssuedKeys(config: Config): Promise<Finding[]> {
+  const issued = await readWithoutLock(config.databaseUrl, (source) =>
+    source.query<{ id: string; hash: string }[]>('SELECT id, hash FROM api_keys'),
+  );
+  const shared = sharedSecrets(configuredKeys(config), issued);
+  return shared.length > 0 ? [{ name: 'keys', status: 'failed', detail: shared.join('\n') }] : [];
 }
 
 /** Some faults, such as two skills with one id, show only in a start. This one has its own database and port. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Config } from '../config/config.js';
 import { ProviderSettings } from '../config/provider-settings.js';
-import { pendingMigrations, readWithoutLock } from '../database/inspection.js';
+import { readWithoutLock } from '../database/inspection.js';
 import { Keyring, secretPathOf } from '../database/keyring.js';
 import { unsealSettings } from '../providers/routing-entries.js';
 
@@ -14,9 +14,8 @@ interface StoredProvider {
 const ENABLED = `SELECT id, sealed FROM routing_entries
   WHERE kind = 'provider' AND sealed IS NOT NULL AND disabled = 0 ORDER BY created_at`;
 
-/** The providers from the admin API that a start would use. None can be read while migrations are pending. */
+/** The providers from the admin API that a start would use. The database must be up to date. */
 export async function storedProviders({ databaseUrl, secret, providers }: Config): Promise<StoredProvider[]> {
-  if ((await pendingMigrations(databaseUrl)).length > 0) return [];
   const rows = await readWithoutLock(databaseUrl, (source) => source.query<{ id: string; sealed: string }[]>(ENABLED));
   // Opening the keyring would write a secret where there is none.
   const hasSecret = secret !== undefined || existsSync(secretPathOf(databaseUrl));

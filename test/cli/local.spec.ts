@@ -87,6 +87,19 @@ describe('signalbox check', () => {
     expect([locked.code, locked.found['provider added']]).toEqual([1, expect.stringContaining('another secret')]);
   });
 
+  it('names each configured key that has the secret of an issued one, with which no server starts', async () => {
+    const { url, folder } = await startSignalbox();
+    const team = await adminOf(url)('POST', 'keys', { id: 'team' });
+    const crew = await adminOf(url)('POST', 'keys', { id: 'crew' });
+    const env = await databaseIn(folder);
+    expect((await check(folder, env)).found.keys).toBeUndefined();
+
+    folderWith({ keys: [{ id: 'copy', secret: crew.secret }] }, folder);
+    const { code, found, stdout } = await check(folder, { ...env, SIGNALBOX_API_KEY: team.secret });
+    expect(found.keys).toMatch(/^failed: .*team .* agent key in the environment.*\n.*crew .* copy in the file/);
+    expect([code, stdout.includes('sbx_')]).toEqual([1, false]);
+  });
+
   it('names a refused key by its number, warns of an unlisted model, and creates nothing', async () => {
     const provider = await startProvider();
     provider.onListing = (key) => (key === 'a-wrong-key' ? { status: 401, message: `Bad key ${key}` } : undefined);
