@@ -108,7 +108,7 @@ describe('the transport', () => {
     expect(reports).not.toEqual([]);
   });
 
-  it('loads the SDK at the first MCP call, and keeps a session through a restart', async () => {
+  it('loads no protocol SDK until the first MCP call, and keeps a session through a restart', async () => {
     const folder = temporaryFolder();
     const log = join(folder, 'imports.log');
     const hooks = new URL('fixtures/log-imports.js', import.meta.url).href;
@@ -116,7 +116,7 @@ describe('the transport', () => {
     await first.agent.send('Hi', { skill: 'health-report' });
     await rest(first.url)('GET /openapi.json');
     expect(readFileSync(log, 'utf8')).toContain('/mcp/mcp-handler.js');
-    expect(readFileSync(log, 'utf8')).not.toContain('@modelcontextprotocol');
+    expect(readFileSync(log, 'utf8')).not.toMatch(/@modelcontextprotocol|@a2a-js|@grpc|@bufbuild/);
 
     let { url } = first;
     const { call } = await connect(url, KEY, { fetch: (_url, init) => fetch(`${url}/mcp`, init) });
