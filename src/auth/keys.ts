@@ -1,7 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
-import { Cluster } from '../cluster/cluster.js';
+import { Cluster, type InTurn } from '../cluster/cluster.js';
 import { excerpt, RequestError, StartupError } from '../common/errors.js';
 import type { KeyTerms } from '../config/access-settings.js';
 import { Config } from '../config/config.js';
@@ -48,14 +48,15 @@ export class Keys {
   private readonly byHash = new Map<string, Key>();
   /** By id: the callers of secrets that were rotated away, which running tasks may still hold. */
   private readonly formerCallers = new Map<string, Caller[]>();
+  private readonly inTurn: InTurn;
 
   constructor(
     private readonly config: Config,
     private readonly database: Database,
     private readonly settings: StoredSettings,
-    private readonly cluster: Cluster,
+    cluster: Cluster,
   ) {
-    cluster.follow('keys', () => cluster.locks.inTurnHere('keys', () => this.reread()));
+    this.inTurn = cluster.share('keys', () => this.reread());
   }
 
   async load(): Promise<void> {
@@ -123,13 +124,6 @@ export class Keys {
       const row = { ...key, ...changesTo(key) };
       await this.database.commit([writeOf(row), alongside]);
       return this.publish(row);
-    });
-  }
-
-  private inTurn<T>(change: () => Promise<T>): Promise<T> {
-    return this.cluster.locks.inTurn('keys', async () => {
-      if (this.cluster.shared) await this.reread();
-      return change();
     });
   }
 

@@ -10,6 +10,9 @@ import { Locks } from './locks.js';
 /** The longest that a node goes without asking what has changed, should a notification be lost. */
 const POLL_EVERY = 400;
 
+/** Runs a change when no other is under way anywhere, and this node has seen them all. */
+export type InTurn = <T>(change: () => Promise<T>) => Promise<T>;
+
 interface Follower {
   topic: Topic;
   reread: () => Promise<void>;
@@ -73,6 +76,16 @@ export class Cluster implements OnApplicationBootstrap, BeforeApplicationShutdow
   /** Calls `reread` after each change to the topic, and again until it succeeds. It may hear of this node's own. */
   follow(topic: Topic, reread: () => Promise<void>): void {
     this.followers.push({ topic, reread });
+  }
+
+  /** Follows a topic that this node changes too, and gives the way to change it. No change overlaps a reread. */
+  share(topic: Topic, reread: () => Promise<void>): InTurn {
+    this.follow(topic, () => this.locks.inTurnHere(topic, reread));
+    return (change) =>
+      this.locks.inTurn(topic, async () => {
+        if (this.shared) await reread();
+        return change();
+      });
   }
 
   /** Resolves once this node has read, or failed to read, the changes that were made to the topics before now. */

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Cluster } from '../cluster/cluster.js';
+import { Cluster, type InTurn } from '../cluster/cluster.js';
 import { sortKeys } from '../common/json.js';
 import { Config } from '../config/config.js';
 import { ProviderSettings } from '../config/provider-settings.js';
@@ -17,22 +17,16 @@ interface Holder<Settings> {
 /** Keeps providers and combos the same on every node. */
 @Injectable()
 export class RoutingChanges {
+  readonly run: InTurn;
+
   constructor(
-    private readonly cluster: Cluster,
+    cluster: Cluster,
     private readonly stored: RoutingEntries,
     private readonly providers: ProviderRegistry,
     private readonly routes: Routes,
     private readonly config: Config,
   ) {
-    cluster.follow('routing', () => cluster.locks.inTurnHere('routing', () => this.reread()));
-  }
-
-  /** Runs a change when no other is under way anywhere, and this node has seen them all. */
-  run<T>(change: () => Promise<T>): Promise<T> {
-    return this.cluster.locks.inTurn('routing', async () => {
-      if (this.cluster.shared) await this.reread();
-      return change();
-    });
+    this.run = cluster.share('routing', () => this.reread());
   }
 
   private async reread(): Promise<void> {
