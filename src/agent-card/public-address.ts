@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { Server as TlsServer } from 'node:tls';
 import { Injectable } from '@nestjs/common';
 import { ApplicationConfig, HttpAdapterHost } from '@nestjs/core';
+import { isWildcard } from '../common/address.js';
 import { Config } from '../config/config.js';
 import { originOf } from '../config/public-url.js';
 
@@ -46,7 +47,7 @@ export class PublicAddress {
     const bound = this.server?.address();
     if (typeof bound === 'string') return undefined;
     const { address, port } = bound ?? { address: this.config.host, port: this.config.port };
-    return port === 0 || address === '0.0.0.0' || address === '::' ? undefined : this.urlAt(originOf(address, port));
+    return port === 0 || isWildcard(address) ? undefined : this.urlAt(originOf(address, port));
   }
 
   /** The global prefix of an application that embeds Signalbox, such as `/api`, or else nothing. */

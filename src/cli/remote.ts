@@ -1,4 +1,5 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { isWildcard } from '../common/address.js';
 import { messageOf } from '../common/errors.js';
 import { isJsonObject, type JsonObject } from '../common/json.js';
 import { Environment, readVariable } from '../config/environment.js';
@@ -107,8 +108,5 @@ function variable(name: string): string | undefined {
 function localUrl(): string {
   const defaults = new Environment();
   const host = variable('HOST') ?? defaults.HOST;
-  return originOf(
-    host === '0.0.0.0' || host === '::' ? defaults.HOST : host,
-    Number(variable('PORT') ?? defaults.PORT),
-  );
+  return originOf(isWildcard(host) ? defaults.HOST : host, Number(variable('PORT') ?? defaults.PORT));
 }

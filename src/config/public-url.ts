@@ -1,5 +1,5 @@
-import { isIPv6 } from 'node:net';
+import { bracketed } from '../common/address.js';
 
 export function originOf(host: string, port: number, tls?: object): string {
-  return `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return `${tls ? 'https' : 'http'}://${bracketed(host)}:${port}`;
 }

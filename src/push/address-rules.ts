@@ -1,6 +1,7 @@
 import { lookup, type LookupAddress, type LookupAllOptions } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import ipaddr from 'ipaddr.js';
+import { portOf, unbracketed } from '../common/address.js';
 
 type Resolver = (
   name: string,
@@ -19,7 +20,7 @@ export function isPublicAddress(address: string): boolean {
 
 /** Whether an entry of `push.allow` names the URL's host, or its host and port. */
 export function isListed(url: URL, allow: readonly string[]): boolean {
-  const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+  const port = portOf(url);
   return allow.some((entry) => {
     const listedPort = /:(\d+)$/.exec(entry)?.[1];
     return new URL(`http://${entry}`).hostname === url.hostname && Number(listedPort ?? port) === port;
@@ -29,7 +30,7 @@ export function isListed(url: URL, allow: readonly string[]): boolean {
 /** What can be told without DNS. `URL` has already turned every spelling of an address into the usual one. */
 export function isRefused(url: URL, allow: readonly string[]): boolean {
   if (isListed(url, allow)) return false;
-  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const host = unbracketed(url.hostname);
   return isIP(host) ? !isPublicAddress(host) : /(^|\.)localhost\.*$/.test(host);
 }
 

@@ -1,4 +1,5 @@
 import type { Attributes } from '@opentelemetry/api';
+import { portOf } from '../common/address.js';
 import type { ChatRequest } from '../providers/adapter.js';
 import type { Target } from '../providers/target.js';
 import type { AttemptResult } from './attempt.js';
@@ -14,7 +15,7 @@ const PROVIDER_NAMES: Readonly<Record<string, string>> = {
 
 export function requestAttributes({ provider }: Target, request: ChatRequest): Attributes {
   const vendor = provider.preset ?? provider.kind;
-  const { hostname, port, protocol } = new URL(provider.settings.baseUrl);
+  const url = new URL(provider.settings.baseUrl);
   return {
     'gen_ai.operation.name': 'chat',
     'gen_ai.provider.name': PROVIDER_NAMES[vendor] ?? vendor,
@@ -22,8 +23,8 @@ export function requestAttributes({ provider }: Target, request: ChatRequest): A
     'gen_ai.request.max_tokens': request.maxTokens,
     'gen_ai.request.temperature': request.temperature,
     'gen_ai.request.stream': request.stream,
-    'server.address': hostname,
-    'server.port': Number(port) || (protocol === 'https:' ? 443 : 80),
+    'server.address': url.hostname,
+    'server.port': portOf(url),
     'signalbox.provider': provider.id,
   };
 }

@@ -1,7 +1,7 @@
-import { isIPv6 } from 'node:net';
 import { promisify } from 'node:util';
 import { type handleServerStreamingCall, type handleUnaryCall, Server, ServerCredentials } from '@grpc/grpc-js';
 import type { Authenticator } from '../../auth/authenticator.js';
+import { bracketed } from '../../common/address.js';
 import { messageOf, StartupError } from '../../common/errors.js';
 import type { Config } from '../../config/config.js';
 import type { Certificate } from '../../config/tls.js';
@@ -42,7 +42,7 @@ export class GrpcServer {
     const credentials = certificate
       ? ServerCredentials.createSsl(null, [{ cert_chain: certificate.cert, private_key: certificate.key }])
       : ServerCredentials.createInsecure();
-    const address = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+    const address = `${bracketed(host)}:${port}`;
     try {
       return await promisify(this.server.bindAsync.bind(this.server))(address, credentials);
     } catch (error) {
