@@ -1,5 +1,5 @@
 import { RequestError } from '../common/errors.js';
-import { MINUTE } from '../config/fields.js';
+import { MINUTE } from '../common/time-units.js';
 import type { Caller } from './caller.js';
 
 export function tooManyRequests(limit: number, wait: number): RequestError {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { MINUTE } from '../config/fields.js';
+import { MINUTE } from '../common/time-units.js';
 import { Database } from '../database/database.js';
 import { NOW } from '../database/postgres/driver.js';
 import { defineWrite, WriteConflict } from '../database/write.js';

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { RequestError } from '../common/errors.js';
+import { MINUTE } from '../common/time-units.js';
 import { Keyring } from '../database/keyring.js';
 import { Authenticator } from './authenticator.js';
 import type { Caller } from './caller.js';
 import { Keys } from './keys.js';
 
-const TO_START = 60_000;
-const TO_RESUME = 60 * 60_000;
+const TO_START = MINUTE;
+const TO_RESUME = 60 * MINUTE;
 
 export interface Ticket {
   id: string;

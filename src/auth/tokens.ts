@@ -2,13 +2,14 @@ import { hash } from 'node:crypto';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { decodeJwt } from 'jose';
 import { EnvHttpProxyAgent } from 'undici';
+import { MINUTE } from '../common/time-units.js';
 import { Config } from '../config/config.js';
 import { Log } from '../telemetry/log.js';
 import type { Caller } from './caller.js';
 import { Issuer } from './issuer.js';
 
 /** Checking a signature costs as much as the rest of a call, so a good token is trusted again for this long. */
-const REMEMBER_FOR = 60_000;
+const REMEMBER_FOR = MINUTE;
 const MOST_REMEMBERED = 10_000;
 const NO_PROXY = { httpProxy: '', httpsProxy: '', noProxy: '' };
 

@@ -1,6 +1,7 @@
 import { usdBudget } from '../common/money.js';
+import { MINUTE } from '../common/time-units.js';
 import { httpUrl, integer, list, Optional, Required, type Rule, text } from '../common/validation.js';
-import { credential, Duration, identifier, MINUTE, Unquoted } from './fields.js';
+import { credential, Duration, identifier, Unquoted } from './fields.js';
 import { headerMap } from './provider-settings.js';
 
 const plainUrl: Rule = {

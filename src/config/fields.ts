@@ -1,12 +1,11 @@
 import { applyDecorators } from '@nestjs/common';
 import { Transform, Type } from 'class-transformer';
 import { ValidateNested } from 'class-validator';
+import { DAY, MILLISECONDS } from '../common/time-units.js';
 import { type Class, list, matching, object, Optional } from '../common/validation.js';
 
-const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
 /** Node's timers fire at once when asked to wait longer. */
-export const LONGEST_TIMER = 24 * MILLISECONDS.d;
+export const LONGEST_TIMER = 24 * DAY;
 
 /** Milliseconds in a text such as `90s` or `1.5h`; NaN for anything else. */
 export function parseDuration(value: unknown): number {
@@ -19,7 +18,7 @@ export function Duration(longest = LONGEST_TIMER): PropertyDecorator {
     Transform(({ value }) => parseDuration(value)),
     Optional({
       test: (value) => typeof value === 'number' && value > 0 && value <= longest,
-      expected: `a duration with a unit (ms, s, m, h or d), such as 30s, above zero and at most ${longest / MILLISECONDS.d}d`,
+      expected: `a duration with a unit (ms, s, m, h or d), such as 30s, above zero and at most ${longest / DAY}d`,
     }),
   );
 }
@@ -56,6 +55,3 @@ export const credential = matching(
   /^[\x21-\x7e]{1,4096}$/,
   'text without spaces (put it in quotes if it is all digits)',
 );
-
-export const MINUTE = MILLISECONDS.m;
-export const DAY = MILLISECONDS.d;

@@ -1,8 +1,9 @@
 import { plainToInstance, Transform } from 'class-transformer';
 import { ValidateNested } from 'class-validator';
 import { isJsonObject } from '../common/json.js';
+import { MINUTE } from '../common/time-units.js';
 import { integer, list, number, object, oneOf, Optional, Required, text } from '../common/validation.js';
-import { Duration, identifier, MINUTE, Section, Unquoted } from './fields.js';
+import { Duration, identifier, Section, Unquoted } from './fields.js';
 
 export const STRATEGIES = [
   'priority',

@@ -1,7 +1,8 @@
+import { DAY, MINUTE } from '../common/time-units.js';
 import { flag, list, Optional, type Rule, text } from '../common/validation.js';
 import { CorsSettings, IssuerSettings, KeySettings, LoadSettings, TlsSettings } from './access-settings.js';
 import { AgentSettings } from './agent-settings.js';
-import { DAY, Duration, identifier, MINUTE, Section, Sections, Unquoted } from './fields.js';
+import { Duration, identifier, Section, Sections, Unquoted } from './fields.js';
 import { ProviderSettings } from './provider-settings.js';
 import { ComboSettings, RoutingSettings } from './routing-settings.js';
 

@@ -1,9 +1,8 @@
+import { MINUTE } from '../common/time-units.js';
 import type { ProviderFailure, ResponseHeaders, Usage } from './adapter.js';
 import type { Verdict } from './health/breaker.js';
 import { readRateLimits } from './health/rate-limit-headers.js';
 import type { KeyUse, Target } from './target.js';
-
-const MINUTE = 60_000;
 
 /** How long a refusal is believed when the provider names no wait. */
 const PAUSES = { bad_key: 5 * MINUTE, out_of_credit: 15 * MINUTE, unknown_model: 5 * MINUTE };

@@ -1,10 +1,11 @@
+import { MINUTE } from '../common/time-units.js';
 import type { Log } from '../telemetry/log.js';
 import type { ListedModel, ProviderFailure } from './adapter.js';
 import type { Provider } from './provider.js';
 
-const REFRESH_EVERY = 5 * 60_000;
+const REFRESH_EVERY = 5 * MINUTE;
 const FIRST_RETRY = 1000;
-const LONGEST_RETRY = 60_000;
+const LONGEST_RETRY = MINUTE;
 
 /** Keeps one provider's list of models fresh, from when it is first needed. A failure leaves the last list in place. */
 export class ModelLister {

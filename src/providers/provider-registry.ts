@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { DAY_MS, dayOf } from '../common/calendar.js';
+import { dayOf } from '../common/calendar.js';
+import { DAY } from '../common/time-units.js';
 import { Config } from '../config/config.js';
 import { ProviderSettings } from '../config/provider-settings.js';
 import { Secrets } from '../config/secrets.js';
@@ -127,7 +128,7 @@ export class ProviderRegistry implements OnModuleDestroy {
 /** An edit must not hand out a provider's daily limits a second time. */
 function carryDailyUse(from: Provider, to: Provider): void {
   const now = Date.now();
-  const daily = from.quota.readings(now).filter(({ resetAt }) => resetAt === (dayOf(now) + 1) * DAY_MS);
+  const daily = from.quota.readings(now).filter(({ resetAt }) => resetAt === (dayOf(now) + 1) * DAY);
   const used = (unit: QuotaUnit) => {
     const { limit = 0, remaining = 0 } = daily.findLast((reading) => reading.unit === unit) ?? {};
     return limit - remaining;

@@ -2,8 +2,8 @@ import { createHmac, randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
 import { Cluster } from '../cluster/cluster.js';
-import { DAY_MS } from '../common/calendar.js';
 import { sortKeys } from '../common/json.js';
+import { DAY } from '../common/time-units.js';
 import { Database } from '../database/database.js';
 import { Keyring } from '../database/keyring.js';
 import { announce } from '../database/peers.js';
@@ -17,7 +17,7 @@ import type { Provider } from './provider.js';
 const USE = 'use ';
 
 const beginNews = defineWrite('begin_provider_news', {}, ...announce('health'), {
-  sql: `DELETE FROM provider_facts WHERE at < :now - ${DAY_MS} AND node NOT IN (SELECT id FROM nodes)`,
+  sql: `DELETE FROM provider_facts WHERE at < :now - ${DAY} AND node NOT IN (SELECT id FROM nodes)`,
 });
 
 const saveFact = defineWrite(

@@ -1,3 +1,4 @@
+import { MINUTE } from '../common/time-units.js';
 import type { ModelSettings } from '../config/provider-settings.js';
 import type { ListedModel } from './adapter.js';
 import { lookUpModel } from './catalog.js';
@@ -80,7 +81,7 @@ export class Target {
     if (now >= this.priceValidUntil) {
       this.price = lookUpModel(this.provider.catalogId, this.model, now)?.price;
       // Listed prices change on the minute.
-      this.priceValidUntil = now - (now % 60_000) + 60_000;
+      this.priceValidUntil = now - (now % MINUTE) + MINUTE;
     }
     return this.price;
   }

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { excerpt, messageOf } from '../common/errors.js';
+import { MINUTE } from '../common/time-units.js';
 import { Config } from '../config/config.js';
 import { Database } from '../database/database.js';
 import { Keyring } from '../database/keyring.js';
@@ -15,7 +16,7 @@ import { WebhookClient } from './webhook-client.js';
 export type NextTurn = 'now' | 'on-event' | 'never' | number;
 
 const FIRST_PAUSE = 1000;
-const LONGEST_PAUSE = 10 * 60_000;
+const LONGEST_PAUSE = 10 * MINUTE;
 
 /** Doubles with each failure. The jitter keeps those that failed together from coming back together. */
 export function pauseAfter(failures: number, random = Math.random()): number {

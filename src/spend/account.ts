@@ -1,5 +1,6 @@
-import { DAY_MS, dayOf, firstDayOfMonth } from '../common/calendar.js';
+import { dayOf, firstDayOfMonth } from '../common/calendar.js';
 import { fromUsd, type Money } from '../common/money.js';
+import { DAY } from '../common/time-units.js';
 import type { BudgetSettings } from '../config/access-settings.js';
 import type { Charged } from './charges.js';
 
@@ -86,7 +87,7 @@ export class CallerAccount implements Account {
 
   standing({ usd, per }: BudgetSettings, now: number): BudgetStanding {
     this.rollTo(dayOf(now));
-    const resetAt = (per === 'day' ? this.day + 1 : this.nextMonth) * DAY_MS;
+    const resetAt = (per === 'day' ? this.day + 1 : this.nextMonth) * DAY;
     return { limit: fromUsd(usd), spent: this.spent[per], held: this.held + this.heldElsewhere, resetAt };
   }
 

@@ -1,9 +1,10 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { Caller } from '../auth/caller.js';
 import { Cluster } from '../cluster/cluster.js';
-import { DAY_MS, dayOf, firstDayOfMonth } from '../common/calendar.js';
+import { dayOf, firstDayOfMonth } from '../common/calendar.js';
 import { fromUsd, type Money } from '../common/money.js';
 import { SharedRuns } from '../common/shared-runs.js';
+import { DAY } from '../common/time-units.js';
 import { Database } from '../database/database.js';
 import { ignoreConflict } from '../database/write.js';
 import { Log } from '../telemetry/log.js';
@@ -37,7 +38,7 @@ export class Budgets implements OnModuleInit {
     const totals = await this.ledger.totals(['day', 'owner'], firstDayOfMonth(today));
     // A day that is yet to come, from a clock that was ahead, must not renew the budget.
     for (const { day, owner, cost } of totals.sort((a, b) => a.day - b.day))
-      this.accountOf(owner).charge(cost, Math.min(day, today) * DAY_MS);
+      this.accountOf(owner).charge(cost, Math.min(day, today) * DAY);
   }
 
   /** Takes in what the caller has spent and holds on other nodes. Undefined if there is nothing to wait for. */

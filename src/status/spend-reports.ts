@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../auth/caller.js';
-import { DAY_MS, dayOf, firstDayOfMonth } from '../common/calendar.js';
+import { dayOf, firstDayOfMonth } from '../common/calendar.js';
 import { toUsd } from '../common/money.js';
+import { DAY } from '../common/time-units.js';
 import { Budgets } from '../spend/budgets.js';
 import { type GroupedTotal, Ledger } from '../spend/ledger.js';
 
@@ -63,7 +64,7 @@ export class SpendReports {
       return lineOf(name, own);
     });
     return {
-      from: new Date(fromDay * DAY_MS).toISOString(),
+      from: new Date(fromDay * DAY).toISOString(),
       scope: owner === undefined ? 'all' : 'own',
       total: lineOf('total', totals),
       providers: providers.sort(dearestFirst),

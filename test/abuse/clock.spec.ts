@@ -1,5 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
-import { DAY_MS, dayOf } from '../../src/common/calendar.js';
+import { dayOf } from '../../src/common/calendar.js';
+import { DAY } from '../../src/common/time-units.js';
 import { complete } from '../../src/index.js';
 import { Budgets } from '../../src/spend/budgets.js';
 import { answers, keyBudget, refuses, startRouter } from '../routing/helpers.js';
@@ -33,7 +34,7 @@ describe('a clock that is set back', () => {
     const move = movableClock();
     const first = await startPuppet();
     const before = await first.begin('before');
-    move(-400 * DAY_MS);
+    move(-400 * DAY);
     const after = await first.begin('after');
     for (const { finish } of [before, after]) finish(complete());
     await first.close();
@@ -48,7 +49,7 @@ describe('a clock that jumps ahead', () => {
     const { agent, provider } = await startWithProvider(() => answer.opened.then(() => ({ text: 'fine' })));
     const { id } = await agent.start('hi');
     await provider.waitForCalls(1);
-    move(400 * DAY_MS);
+    move(400 * DAY);
     expect(stateOf(await agent.get(id))).toBe('working');
     answer.open();
     await eventually(async () => expect(answerOf(await agent.get(id))).toBe('fine'));
@@ -62,13 +63,13 @@ describe('a clock that jumps ahead', () => {
       await app.get(Budgets).refresh(caller);
       return app.get(Budgets).standing(caller);
     };
-    move(400 * DAY_MS);
+    move(400 * DAY);
     await first.other.send('hi');
-    move(-400 * DAY_MS);
+    move(-400 * DAY);
     await first.other.send('hi');
     const { spent, resetAt } = await standingIn(first);
     expect(spent).toBeGreaterThan(0n);
-    expect(resetAt).toBe((dayOf(Date.now()) + 1) * DAY_MS);
+    expect(resetAt).toBe((dayOf(Date.now()) + 1) * DAY);
 
     await first.close();
     const second = await startSignalbox({ folder: first.folder, settings: first.settings });

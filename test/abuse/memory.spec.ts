@@ -2,8 +2,9 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { DAY_MS, dayOf } from '../../src/common/calendar.js';
+import { dayOf } from '../../src/common/calendar.js';
 import { ByteCollector } from '../../src/common/byte-collector.js';
+import { DAY } from '../../src/common/time-units.js';
 import { ask } from '../builtin-skills/ask.js';
 import { keyBudget } from '../routing/helpers.js';
 import { Agent } from '../support/agent.js';
@@ -39,7 +40,7 @@ it('a server with 256 MB starts on 500,000 charges, reports them and purges them
   const first = await startSignalbox({ settings });
   await first.close();
   const { folder } = first;
-  const [at, day] = [Date.now() - 2 * DAY_MS, dayOf(Date.now())];
+  const [at, day] = [Date.now() - 2 * DAY, dayOf(Date.now())];
   const upTo = (last: number) => `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${last})`;
   const charge = 'owner, provider, model, input_tokens, output_tokens, cost';
   for (const sql of [

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
-import { DAY_MS } from '../../src/common/calendar.js';
 import { fromUsd } from '../../src/common/money.js';
+import { DAY } from '../../src/common/time-units.js';
 import { Database } from '../../src/database/database.js';
 import { settling } from '../../src/spend/charges.js';
 import { Agent } from '../support/agent.js';
@@ -80,7 +80,7 @@ describe('cost-analysis', () => {
     const payment = { task: 0, owner: 'env:agent', provider: 'a', model: 'cheap' };
     const bill = { inputTokens: 1, outputTokens: 1, cost: fromUsd(1), estimated: false };
     for (const daysAgo of [0, 1, 6, 7, 29, 30, 89, 90]) {
-      await app.get(Database).commit(settling(undefined, payment, bill, Date.now() - daysAgo * DAY_MS));
+      await app.get(Database).commit(settling(undefined, payment, bill, Date.now() - daysAgo * DAY));
     }
     expect(await ask(agent, skill, 'And today?')).toMatchObject({ range: '1d', totalCost: 1 });
     expect(await ask(agent, skill, 'This Week')).toMatchObject({ range: '7d', totalCost: 3 });

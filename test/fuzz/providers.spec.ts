@@ -1,5 +1,6 @@
 import { describe, expect, it, jest } from '@jest/globals';
 import fc from 'fast-check';
+import { DAY } from '../../src/common/time-units.js';
 import { Exchange } from '../../src/providers/exchange.js';
 import { readRateLimits } from '../../src/providers/health/rate-limit-headers.js';
 import { retryAfterMs } from '../../src/providers/retry-after.js';
@@ -11,7 +12,6 @@ import { answers, startRouter } from '../routing/helpers.js';
 import { movableClock, stateOf } from '../tasks/helpers.js';
 import { anyOf, fuzz, mutated, mutatedBytes, mutatedText, SIGNS_OF_A_BUG } from './mutations.js';
 
-const DAY = 86_400_000;
 const text = 'Grüße 😀';
 
 const openAiUsage = {

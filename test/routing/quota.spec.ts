@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { DAY_MS } from '../../src/common/calendar.js';
+import { DAY } from '../../src/common/time-units.js';
 import { readRateLimits } from '../../src/providers/health/rate-limit-headers.js';
 import { startSignalbox } from '../support/signalbox.js';
 import { MINUTE, movableClock, times } from '../tasks/helpers.js';
@@ -8,7 +8,7 @@ import { answers, startRouter, words } from './helpers.js';
 /** Moves the clock to noon tomorrow, so that no test meets a midnight. */
 function clockAtNoon() {
   const pass = movableClock();
-  pass(1.5 * DAY_MS - (Date.now() % DAY_MS));
+  pass(1.5 * DAY - (Date.now() % DAY));
   return pass;
 }
 
@@ -43,7 +43,7 @@ describe('quota from headers', () => {
     ['7', 7000],
     ['1970-01-01T00:00:30Z', 30_000],
     ['soon', MINUTE],
-    ['999h', DAY_MS],
+    ['999h', DAY],
   ])('reads the reset %s', (reset, resetAt) => {
     const headers = { ...left('requests', 3), 'x-ratelimit-reset-requests': reset };
     expect(readRateLimits(headers, 0)).toEqual([{ unit: 'requests', limit: 1000, remaining: 3, resetAt }]);
@@ -85,7 +85,7 @@ describe('configured limits', () => {
       const { agent } = await startSignalbox({ folder, settings });
       const route = async () => (await agent.send('hi', { combo: 'all' })).metadata.route.provider;
       expect([await route(), await route()]).toEqual(['a', 'b']);
-      pass(DAY_MS / 2);
+      pass(DAY / 2);
       expect(await route()).toBe('a');
     },
   );

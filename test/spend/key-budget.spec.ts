@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { DAY_MS, dayOf, firstDayOfMonth } from '../../src/common/calendar.js';
+import { dayOf, firstDayOfMonth } from '../../src/common/calendar.js';
+import { DAY } from '../../src/common/time-units.js';
 import { Budgets } from '../../src/spend/budgets.js';
 import type { SimulatedReply } from '../../src/testing/index.js';
 import {
@@ -70,9 +71,9 @@ describe("a key's budget", () => {
     ['month', 0],
   ])('for a %s lasts through restarts, and is renewed on the calendar boundary', async (per, daysIntoMonth) => {
     const pass = movableClock();
-    const boundary = (firstDayOfMonth(dayOf(Date.now()), 2) + daysIntoMonth) * DAY_MS;
+    const boundary = (firstDayOfMonth(dayOf(Date.now()), 2) + daysIntoMonth) * DAY;
     const moveTo = (time: number) => pass(time - Date.now());
-    moveTo(boundary - (per === 'day' ? 0.9 : 9) * DAY_MS);
+    moveTo(boundary - (per === 'day' ? 0.9 : 9) * DAY);
     const { other, stop, folder, settings } = await startRouter({ a: rambles }, budgeted(0.00025, per));
     await other.send('hi', CAPPED);
     await stop();
@@ -88,7 +89,7 @@ describe("a key's budget", () => {
     const after = await startSignalbox({ folder, settings });
     const state = async () => stateOf(await after.other.send('hi', CAPPED));
     expect([await state(), await state()]).toEqual(['completed', 'rejected']);
-    pass(31 * DAY_MS);
+    pass(31 * DAY);
     expect(await state()).toBe('completed');
   });
 

@@ -2,10 +2,11 @@ import { Get, Res } from '@nestjs/common';
 import { Transform } from 'class-transformer';
 import { stringify } from 'csv-stringify/sync';
 import type { Response } from 'express';
-import { DAY_MS, dayOf } from '../../common/calendar.js';
+import { dayOf } from '../../common/calendar.js';
 import { invalidParams } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
 import { formatUsd, toUsd } from '../../common/money.js';
+import { DAY } from '../../common/time-units.js';
 import { integer as wholeNumber, list, oneOf, Optional, text } from '../../common/validation.js';
 import { Unquoted } from '../../config/fields.js';
 import { type GroupedTotal, Ledger, type SpendDimension, type SpendTotal } from '../../spend/ledger.js';
@@ -123,7 +124,7 @@ function lineOf({
   model,
   ...total
 }: SpendTotal & Partial<GroupedTotal<SpendDimension>>): JsonObject {
-  const named = day === undefined ? undefined : new Date(day * DAY_MS).toISOString().slice(0, 10);
+  const named = day === undefined ? undefined : new Date(day * DAY).toISOString().slice(0, 10);
   return { day: named, key: owner, provider, model, ...amountsOf(total) };
 }
 

@@ -1,8 +1,8 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { Dispatcher } from 'undici';
+import { MINUTE } from '../../common/time-units.js';
 import type { AgentSettings } from '../../config/agent-settings.js';
 import { Config } from '../../config/config.js';
-import { MINUTE } from '../../config/fields.js';
 import { dispatcherFor } from '../connections.js';
 import type { AgentClient } from './agent-client.js';
 

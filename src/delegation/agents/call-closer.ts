@@ -1,8 +1,8 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { SharedRuns } from '../../common/shared-runs.js';
+import { MINUTE } from '../../common/time-units.js';
 import type { AgentSettings } from '../../config/agent-settings.js';
 import { Config } from '../../config/config.js';
-import { MINUTE } from '../../config/fields.js';
 import { ignoreConflict } from '../../database/write.js';
 import { endsTask } from '../../tasks/task-event.js';
 import { isActive } from '../../tasks/task-state.js';

@@ -1,3 +1,4 @@
+import { MINUTE } from '../../common/time-units.js';
 import type { BreakerSettings } from '../../config/routing-settings.js';
 import type { Obstacle } from './obstacle.js';
 
@@ -8,7 +9,7 @@ export type Verdict = 'success' | 'failure' | 'neutral';
 
 type Memory = Record<'failures' | 'lastFailureAt' | 'openUntil' | 'failureRate', number>;
 
-const FAILURE_HALF_LIFE = 60_000;
+const FAILURE_HALF_LIFE = MINUTE;
 const PROBE_WAIT = 1000;
 
 /** Opens after enough failures in a row. After the pause, one probe decides whether it closes. */

@@ -1,4 +1,5 @@
-import { DAY_MS, dayOf } from '../../common/calendar.js';
+import { dayOf } from '../../common/calendar.js';
+import { DAY, MINUTE } from '../../common/time-units.js';
 import type { LimitSettings } from '../../config/provider-settings.js';
 import { longer, type Obstacle } from './obstacle.js';
 
@@ -106,7 +107,7 @@ export class ConfiguredQuota extends Quota {
 
   /** A day still ends at the next midnight. */
   override resetSooner(by: number): void {
-    const midnight = (dayOf(Date.now()) + 1) * DAY_MS;
+    const midnight = (dayOf(Date.now()) + 1) * DAY;
     for (const { window, daily } of this.periods)
       window.resetAt = daily ? Math.min(window.resetAt, midnight) : window.resetAt - by;
   }
@@ -122,5 +123,5 @@ export class ConfiguredQuota extends Quota {
 }
 
 function renewed(window: QuotaReading & { limit: number }, daily: boolean, now: number): QuotaReading {
-  return { ...window, remaining: window.limit, resetAt: daily ? (dayOf(now) + 1) * DAY_MS : now + 60_000 };
+  return { ...window, remaining: window.limit, resetAt: daily ? (dayOf(now) + 1) * DAY : now + MINUTE };
 }

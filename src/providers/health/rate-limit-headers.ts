@@ -1,10 +1,10 @@
+import { DAY, MILLISECONDS, MINUTE } from '../../common/time-units.js';
 import type { ResponseHeaders } from '../adapter.js';
 import { firstHeader } from '../retry-after.js';
 import type { QuotaReading, QuotaUnit } from './quota.js';
 
-const DEFAULT_RESET = 60_000;
-const LONGEST_RESET = 86_400_000;
-const UNITS = { h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const DEFAULT_RESET = MINUTE;
+const LONGEST_RESET = DAY;
 
 function family(unit: QuotaUnit, name: (field: string) => string) {
   return { unit, limit: name('limit'), remaining: name('remaining'), reset: name('reset') };
@@ -39,7 +39,10 @@ function resetIn(header: string, now: number): number {
   if (/^\d+(\.\d+)?$/.test(header)) return Number(header) * 1000;
   if (/^(\d+(\.\d+)?(h|ms|m|s)){1,4}$/.test(header)) {
     const terms = [...header.matchAll(/([\d.]+)(\D+)/g)];
-    return terms.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNITS[unit as keyof typeof UNITS], 0);
+    return terms.reduce(
+      (sum, [, amount, unit]) => sum + Number(amount) * MILLISECONDS[unit as keyof typeof MILLISECONDS],
+      0,
+    );
   }
   const time = /^\d{4}-/.test(header) ? Date.parse(header) : NaN;
   return Number.isNaN(time) ? DEFAULT_RESET : time - now;

@@ -4,6 +4,7 @@ import { Authenticator } from '../../auth/authenticator.js';
 import { callerWith, mayUseSkill } from '../../auth/caller.js';
 import { Cluster } from '../../cluster/cluster.js';
 import { messageOf } from '../../common/errors.js';
+import { MINUTE } from '../../common/time-units.js';
 import { Config } from '../../config/config.js';
 import { Database } from '../../database/database.js';
 import { SkillRegistry } from '../../skills/skill-registry.js';
@@ -18,7 +19,7 @@ import { PARENT_ENDED, TaskRunner, type Turn } from './task-runner.js';
 
 /** A skill that brings the server down each time it runs must not do so for ever. */
 const MAX_RESTARTS = 5;
-const RESTART_WINDOW = 10 * 60_000;
+const RESTART_WINDOW = 10 * MINUTE;
 
 /** How long past the grace period a stop waits for a database that is down. */
 const LAST_COMMITS = 2000;
