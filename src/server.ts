@@ -12,8 +12,9 @@ import { isLoopback } from './auth/local-request.js';
 import { messageOf, StartupError } from './common/errors.js';
 import { LAST_REPLIES, sendJson } from './common/http.js';
 import { requestIdOf } from './common/request-id.js';
+import { boundOnceWritten } from './common/unread-replies.js';
 import type { Config } from './config/config.js';
-import { originOf } from './config/public-url.js';
+import { originOf, prefixOf } from './config/public-url.js';
 import { readCertificate } from './config/tls.js';
 import { McpHandler } from './mcp/mcp-handler.js';
 import type { GrpcServer } from './rpc/grpc/grpc-server.js';
@@ -100,15 +101,20 @@ function dispatcher(app: INestApplication, { publicUrl }: Config): RequestListen
   const rpc = app.get(JsonRpcHandler);
   const rest = app.get(RestHandler);
   const mcp = app.get(McpHandler);
-  const express = (app.getHttpAdapter().getInstance() as Express).disable('x-powered-by') as unknown as Middleware;
-  const prefix = publicUrl ? new URL(publicUrl).pathname.replace(/\/$/, '') : '';
+  const instance = (app.getHttpAdapter().getInstance() as Express).disable('x-powered-by');
+  const routes = instance.router.stack.flatMap(({ route }) => route?.path ?? []);
+  const prefix = prefixOf(publicUrl, routes);
+  const express: RequestListener = (request, response) => {
+    boundOnceWritten(response.setHeader('X-Request-Id', requestIdOf(request.headers)));
+    (instance as unknown as Middleware)(request, response, () => refuseUrl(response));
+  };
   return (request, response) => {
     // Some proxies strip the public path and some pass it on.
     if (prefix && request.url?.startsWith(`${prefix}/`)) request.url = request.url.slice(prefix.length);
     if (request.url === '/a2a') void rpc.handle(request, response);
     else if (request.url?.startsWith('/a2a/rest/')) void rest.handle(request, response);
     else if (request.url === '/mcp') void mcp.handle(request, response);
-    else express(request, response.setHeader('X-Request-Id', requestIdOf(request.headers)), () => refuseUrl(response));
+    else express(request, response);
   };
 }
 

@@ -1,8 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { RequestError } from '../common/errors.js';
 import { OneAtATime } from '../common/one-at-a-time.js';
 import type { Peers } from '../database/peers.js';
 
 const TRY_AGAIN_AFTER = 20;
+
+const LONGEST_WAIT = 30_000;
+
+export class LockBusy extends RequestError {
+  constructor(name: string) {
+    super('unavailable', `Another node has been changing the ${name} for too long`, { retryAfterMs: 1000 });
+  }
+}
 
 export interface Lock {
   /** Aborts when the lock is released, or goes with the connection. */
@@ -15,7 +24,10 @@ export class Locks {
   private readonly held = new Map<string, AbortController>();
   private readonly queues = new Map<string, OneAtATime>();
 
-  constructor(private readonly peers: Peers | undefined) {
+  constructor(
+    private readonly peers: Peers | undefined,
+    private readonly longestWait = LONGEST_WAIT,
+  ) {
     peers?.disconnected.subscribe(() => {
       for (const [name, holder] of [...this.held]) this.drop(name, holder);
     });
@@ -45,12 +57,14 @@ export class Locks {
     if (lock) await work().finally(() => lock.release());
   }
 
-  /** Runs changes in turn, so that each one's check still holds when it is stored. */
+  /** Runs changes in turn, so that each one's check still holds when it is stored. Gives up on a holder that is stuck. */
   inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
+    const deadline = performance.now() + this.longestWait;
     return this.inTurnHere(name, async () => {
       for (; ; await sleep(TRY_AGAIN_AFTER)) {
         const lock = await this.tryLock(name);
         if (lock) return work().finally(() => lock.release());
+        if (performance.now() > deadline) throw new LockBusy(name);
       }
     });
   }

@@ -19,7 +19,6 @@ export type RequestErrorKind =
   | 'task_not_cancelable'
   | 'task_failed'
   | 'unsupported_operation'
-  | 'push_not_supported'
   | 'extended_card_not_configured'
   | 'disabled'
   | 'unavailable'

@@ -1,6 +1,8 @@
-import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { defer, fromEvent, type Observable, of } from 'rxjs';
 import type { RequestError, RequestErrorKind } from './errors.js';
 import { requestIdOf } from './request-id.js';
+import { boundUnread } from './unread-replies.js';
 
 /** How long a stopping server waits for replies that are already written to reach their callers. */
 export const LAST_REPLIES = 1000;
@@ -23,7 +25,6 @@ export const HTTP_STATUS: Record<RequestErrorKind, number> = {
   task_not_cancelable: 400,
   task_failed: 500,
   unsupported_operation: 400,
-  push_not_supported: 400,
   extended_card_not_configured: 400,
   disabled: 503,
   unavailable: 503,
@@ -39,12 +40,19 @@ export function headersFor({ kind, details }: RequestError): OutgoingHttpHeaders
 
 export function sendJson(response: ServerResponse, status: number, body: unknown, headers?: OutgoingHttpHeaders): void {
   const json = JSON.stringify(body);
+  const size = Buffer.byteLength(json);
   response.writeHead(status, {
     'Content-Type': 'application/json',
-    'Content-Length': Buffer.byteLength(json),
+    'Content-Length': size,
     // Given here because a `setHeader` beforehand would put every reply on Node's slower path.
     'X-Request-Id': requestIdOf(response.req.headers),
     ...headers,
   });
+  boundUnread(response, size);
   response.end(json);
+}
+
+/** Emits once the request's connection has closed. */
+export function closingOf({ socket }: IncomingMessage): Observable<unknown> {
+  return defer(() => (socket.destroyed ? of(undefined) : fromEvent(socket, 'close')));
 }

@@ -11,7 +11,7 @@ type Resolver = (
 
 export const NOT_PUBLIC = 'is a private, loopback or link-local address that push.allow does not list';
 
-export function isPublicAddress(address: string): boolean {
+function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.parse(address);
   // Outside this block are forms that embed an IPv4 address, some of which the library calls unicast.
   if (parsed.kind() === 'ipv6' && !parsed.match(ipaddr.parseCIDR('2000::/3'))) return false;

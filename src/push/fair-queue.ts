@@ -24,6 +24,11 @@ export class FairQueue {
     this.startJobs();
   }
 
+  /** The same, and resolves when the job has run. */
+  run(name: string, job: Job): Promise<void> {
+    return new Promise((resolve) => this.add(name, () => job().then(resolve)));
+  }
+
   private review(lane: Lane): void {
     if (lane.waiting.size > 0 && lane.running < this.limits.perLane) this.ready.add(lane);
     else if (lane.running === 0) this.lanes.delete(lane.name);

@@ -30,6 +30,10 @@ export function notifies(version: PushVersion, event: TaskEvent): boolean {
   return event.type === 'status' || (event.type === 'chunk' && !FORMATS[version].wholeTask);
 }
 
+function isProgress(event: TaskEvent): boolean {
+  return event.type === 'status' && event.state === 'working';
+}
+
 /** Makes a config's next notification from the task's log: first the task as a whole, then what follows. */
 @Injectable()
 export class Notifications {
@@ -47,7 +51,10 @@ export class Notifications {
     if (!encode) throw new Error(`No encoder is registered for A2A ${version}`);
     const { contentType, wholeTask } = FORMATS[version];
     const whole = horizon === null || wholeTask;
-    const event = first.type === 'chunk' && !whole ? await this.withFollowingText(task.serial, first, horizon) : first;
+    let event = first;
+    if (horizon !== null && wholeTask) event = await this.latestProgress(task.serial, first, horizon);
+    else if (horizon !== null && first.type === 'chunk')
+      event = await this.withFollowingText(task.serial, first, horizon);
     const body = JSON.stringify(encode(await this.updateFor(task, event, whole)));
     return { number: event.number, last: endsTask(event), contentType, body };
   }
@@ -61,6 +68,17 @@ export class Notifications {
     const events = [...(await this.outbox.events(task.serial, 0, event.number - 1, whole ? 'all' : 'statuses')), event];
     if (whole || event.type !== 'status') return { type: 'snapshot', id, task: foldTask(task, events) };
     return { type: 'status', id, task, status: event, final: true, metadata: metadataOf(events) };
+  }
+
+  /** Each report would be the whole task again, so a receiver that has fallen behind gets the last of a series. */
+  private async latestProgress(serial: number, first: TaskEvent, horizon: number): Promise<TaskEvent> {
+    if (!isProgress(first)) return first;
+    let latest = first;
+    for (const next of await this.outbox.events(serial, first.number, horizon, 'statuses')) {
+      if (!isProgress(next)) break;
+      latest = next;
+    }
+    return latest;
   }
 
   private async withFollowingText(serial: number, first: ChunkEvent, horizon: number): Promise<ChunkEvent> {

@@ -23,7 +23,7 @@ export class PushConfigEntity {
   @Column('text') state!: 'live' | 'done' | 'failed';
   /** The number of the last event that the receiver took. */
   @Column('integer') cursor!: number;
-  /** The task's last event at that time, or null if it has taken none. Text is merged only up to here, so that a repeat is identical. */
+  /** The task's last event at that time, or null if it has taken none. Text and progress are merged only up to here, so that a repeat is identical. */
   @Column('integer', { nullable: true }) horizon!: number | null;
   /** Failed attempts at the next notification. */
   @Column('integer') attempts!: number;

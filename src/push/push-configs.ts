@@ -28,12 +28,12 @@ export class PushConfigs {
 
   /** Replaces any config of the same id. Its first notification is the task as it is now, even if that has ended. */
   async set(viewer: Viewer, taskId: string, config: NewPushConfig): Promise<PushConfig> {
-    const { record, events } = await this.tasks.log(viewer, taskId);
-    const row = { ...this.admit(config), task: record.serial, cursor: (events.at(-1)?.number ?? 1) - 1 };
+    const { serial, owner, revision } = await this.tasks.head(viewer, taskId);
+    const row = { ...this.admit(config), task: serial, cursor: revision - 1 };
     await this.database.commit([setConfig(row)]).catch((error: unknown) => {
       throw error instanceof WriteConflict ? tooMany(config) : error;
     });
-    this.scheduler.watch(row);
+    this.scheduler.watch({ ...row, owner });
     return { id: row.id, taskId, url: config.target.url, schemes: config.target.schemes };
   }
 
@@ -46,7 +46,7 @@ export class PushConfigs {
       ...request,
       alongside: (task, lastEvent) => {
         const row = { ...admitted, task: task.serial, cursor: lastEvent };
-        this.scheduler.watchOnceCommitted(task, lastEvent, row);
+        this.scheduler.watchOnceCommitted(task, lastEvent, { ...row, owner: task.owner });
         return [...(request.alongside?.(task, lastEvent) ?? []), setConfigWithSend(row)];
       },
     };
@@ -61,10 +61,10 @@ export class PushConfigs {
   }
 
   async list(viewer: Viewer, taskId: string): Promise<PushConfig[]> {
-    const { record } = await this.tasks.log(viewer, taskId);
+    const { serial } = await this.tasks.head(viewer, taskId);
     const rows = await this.database.reader
       .getRepository(PushConfigEntity)
-      .find({ where: { task: record.serial }, order: { setAt: 'ASC', id: 'ASC' } });
+      .find({ where: { task: serial }, order: { setAt: 'ASC', id: 'ASC' } });
     return rows.map(({ id, sealed, receiver }) => {
       const { url = receiver, schemes = [] } = unsealTarget(this.keyring, sealed) ?? {};
       return { id, taskId, url, schemes };
@@ -73,9 +73,9 @@ export class PushConfigs {
 
   /** Succeeds whether or not the config exists. Nothing is sent for it afterwards. */
   async delete(viewer: Viewer, taskId: string, id: string): Promise<void> {
-    const { record } = await this.tasks.log(viewer, taskId);
-    await this.database.commit([deleteConfig({ task: record.serial, id })]);
-    this.scheduler.interrupt(record.serial, id);
+    const { serial } = await this.tasks.head(viewer, taskId);
+    await this.database.commit([deleteConfig({ task: serial, id })]);
+    this.scheduler.interrupt(serial, id);
   }
 
   private admit({ id, version, target, path }: NewPushConfig) {

@@ -55,9 +55,10 @@ export class PushDeliveries {
   /** Goes on from the notification that failed, with a new period of retries. False if no failed delivery has the id. */
   async retry(id: string, along: readonly Write[] = []): Promise<boolean> {
     const [row] = await this.configs.findBy({ key: id, state: 'failed' });
-    if (!row) return false;
+    const task = row && (await this.database.reader.manager.findOneBy(TaskEntity, { serial: row.task }));
+    if (!task) return false;
     await this.database.commit([reviveDelivery({ key: id, task: row.task }), ...along]);
-    this.scheduler.watch(row);
+    this.scheduler.watch(Object.assign(row, { owner: task.owner }));
     return true;
   }
 }

@@ -1,26 +1,24 @@
 import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Subscription } from 'rxjs';
-import { In } from 'typeorm';
 import { Cluster } from '../cluster/cluster.js';
 import { SharedRuns } from '../common/shared-runs.js';
 import { Database } from '../database/database.js';
 import { OrderRelay } from '../tasks/cluster/order-relay.js';
 import { commitsIn } from '../tasks/store/task-writes.js';
+import { TaskEntity } from '../tasks/store/task.entity.js';
 import type { TaskChange } from '../tasks/task-update.js';
 import type { TaskRecord } from '../tasks/task.js';
 import { TasksService } from '../tasks/tasks.service.js';
 import { Log } from '../telemetry/log.js';
 import { Courier, type NextTurn } from './courier.js';
-import { FairQueue } from './fair-queue.js';
+import { DeliveryQueue } from './delivery-queue.js';
 import { notifies } from './notifications.js';
 import { PushConfigEntity } from './push-config.entity.js';
 import { CONFIGS_CHANGED } from './push-writes.js';
 
-export const DELIVERY_LIMITS = { overall: 512, perLane: 16 };
-
 const PAUSE_AFTER_FAULT = 1000;
 
-type Watched = Pick<PushConfigEntity, 'task' | 'id' | 'key' | 'version' | 'receiver'>;
+type Watched = Pick<PushConfigEntity, 'task' | 'id' | 'key' | 'version' | 'receiver'> & Pick<TaskRecord, 'owner'>;
 
 interface Webhook extends Watched {
   /** Set from when a turn is queued until it ends. There is one at a time, which keeps notifications in order. */
@@ -40,7 +38,7 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
   private readonly webhooks = new Map<number, Map<string, Webhook>>();
   /** Weak, because a send may never commit. */
   private readonly uncommitted = new WeakMap<TaskRecord, Map<Watched, number>>();
-  private readonly queue = new FairQueue(DELIVERY_LIMITS);
+  private readonly queue = new DeliveryQueue();
   private readonly rereads = new SharedRuns((tasks: number[]) => this.reread(tasks));
   /** Set while this node leads. */
   private changes: Subscription | undefined;
@@ -73,11 +71,11 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
   }
 
   /** For a config that has just been stored. */
-  watch({ task, id, key, version, receiver }: Watched): void {
+  watch({ task, id, key, version, receiver, owner }: Watched): void {
     if (!this.changes) return;
     const ofTask = this.webhooks.get(task) ?? new Map<string, Webhook>();
     this.webhooks.set(task, ofTask);
-    ofTask.set(id, Object.assign(ofTask.get(id) ?? { task, id }, { key, version, receiver }));
+    ofTask.set(id, Object.assign(ofTask.get(id) ?? { task, id, owner }, { key, version, receiver }));
     this.interrupt(task, id);
   }
 
@@ -129,10 +127,14 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
   }
 
   private liveConfigs(tasks?: number[]): Promise<Watched[]> {
-    return this.database.reader.getRepository(PushConfigEntity).find({
-      select: { task: true, id: true, key: true, version: true, receiver: true },
-      where: tasks ? { state: 'live', task: In(tasks) } : { state: 'live' },
-    });
+    const query = this.database.reader
+      .createQueryBuilder(PushConfigEntity, 'config')
+      .innerJoin(TaskEntity, 'owned', 'owned.serial = config.task')
+      .select('owned.owner', 'owner')
+      .where("config.state = 'live'");
+    for (const column of ['task', 'id', 'key', 'version', 'receiver']) query.addSelect(`config.${column}`, column);
+    if (tasks) query.andWhere('config.task IN (:...tasks)', { tasks });
+    return query.getRawMany();
   }
 
   private nudge(webhook: Webhook): void {
@@ -156,7 +158,7 @@ export class PushScheduler implements OnApplicationBootstrap, BeforeApplicationS
     webhook.backoff = webhook.missed = undefined;
     if (!this.changes) return this.drop(webhook);
     const { signal } = (webhook.turn = new AbortController());
-    this.queue.add(webhook.receiver, async () => {
+    this.queue.add(webhook.owner, webhook.receiver, async () => {
       const next = await this.takeTurn(webhook, signal);
       webhook.turn = undefined;
       this.schedule(webhook, next);

@@ -1,3 +1,4 @@
+import type { Observable } from 'rxjs';
 import type { CardVersion } from '../agent-card/agent-card.service.js';
 import type { NewPushConfig, PushConfig } from '../push/push-config.js';
 import type { SendRequest } from '../tasks/send-request.js';
@@ -50,6 +51,8 @@ export interface CallContext {
   skill?: string;
   /** On this endpoint an admin reaches every caller's tasks. */
   management?: boolean;
+  /** Emits once the caller can no longer be answered. */
+  left?: Observable<unknown>;
 }
 
 export type Decode = (params: unknown, context: CallContext) => Call;

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Authenticator } from '../auth/authenticator.js';
 import type { Caller } from '../auth/caller.js';
 import { RequestError } from '../common/errors.js';
-import { headersFor, sendJson } from '../common/http.js';
+import { closingOf, headersFor, sendJson } from '../common/http.js';
 import { requestedVersion } from '../common/protocol-version.js';
 import { SseConnection } from '../streaming/sse-connection.js';
 import { SseStreams } from '../streaming/sse-streams.js';
@@ -60,6 +60,7 @@ export class JsonRpcHandler {
       const context = this.operations.begin(version, request.headers);
       context.skill = endpoint?.skill;
       context.management = endpoint?.management;
+      context.left = closingOf(request);
       echoExtensions(response, context);
 
       const decode = exchange.dialect.methods.get(method);

@@ -61,6 +61,7 @@ export class Operations {
       host: headers.host,
       skill: undefined,
       management: undefined,
+      left: undefined,
     };
   }
 
@@ -70,7 +71,7 @@ export class Operations {
     switch (call.operation) {
       case 'send': {
         const request = call.push ? await this.push.attach(caller, call.request, call.push) : call.request;
-        return call.encode(await this.tasks.send(caller, bound(request, context), call.blocking));
+        return call.encode(await this.tasks.send(caller, bound(request, context), call.blocking, context.left));
       }
       case 'get':
         return call.encode(await this.tasks.get(viewer, call.id));
@@ -91,8 +92,10 @@ export class Operations {
         if (caller.role !== 'admin')
           throw new RequestError('forbidden', 'Forbidden: only an admin key may update a task');
         return call.encode(await this.tasks.update(viewer, call.id, call.update));
-      case 'stats':
-        return call.encode({ ...(await this.tasks.stats(viewer)), activeStreams: this.streams.active });
+      case 'stats': {
+        const activeStreams = viewer.id === undefined ? this.streams.active : this.tasks.streamsOf(viewer.id);
+        return call.encode({ ...(await this.tasks.stats(viewer)), activeStreams });
+      }
       case 'extendedCard':
         return this.cards.extendedCard(caller, call.version, this.address.baseUrlFor(context.host), context.skill);
       case 'ticket':

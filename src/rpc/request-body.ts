@@ -2,12 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import { ByteCollector } from '../common/byte-collector.js';
 import { messageOf, RequestError } from '../common/errors.js';
 import { MAX_NESTING, nestsTooDeep } from '../common/json.js';
-import { Uploads } from './uploads.js';
+import { SMALL_BODY_BYTES, Transfers } from '../common/transfers.js';
 
 export const MAX_BODY_BYTES = 8 * 2 ** 20;
-
-/** A connection's own buffers are as large. */
-const SMALL_BODY_BYTES = 2 ** 16;
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -33,20 +30,21 @@ function readBytes(request: IncomingMessage): Promise<Buffer> {
     // The caller may have left while its key was being checked.
     if (request.destroyed) return reject(cutOff());
     let body: ByteCollector | undefined = new ByteCollector();
-    let uploads: Uploads | undefined;
+    let uploads: Transfers | undefined;
     const refuse = (error: RequestError) => {
       body = undefined;
-      uploads?.ended(refuse);
+      uploads?.ended(giveWay);
       reject(error);
     };
+    const giveWay = () => refuse(crowdedOut());
     request.on('data', (chunk: Buffer) => {
       if (!body) return;
       if (body.size + chunk.length > MAX_BODY_BYTES) return refuse(tooLarge());
       body.add(chunk);
-      if (body.size > SMALL_BODY_BYTES) (uploads ??= Uploads.of(request)).grew(refuse, body.size);
+      if (body.size > SMALL_BODY_BYTES) (uploads ??= Transfers.of(request, 'requests')).grew(giveWay, body.size);
     });
     request.on('end', () => {
-      uploads?.ended(refuse);
+      uploads?.ended(giveWay);
       if (body) resolve(body.take());
     });
     request.on('error', () => refuse(cutOff()));
@@ -55,6 +53,10 @@ function readBytes(request: IncomingMessage): Promise<Buffer> {
 
 function tooLarge(): RequestError {
   return new RequestError('too_large', `Invalid request: the body is over ${MAX_BODY_BYTES / 2 ** 20} MB`);
+}
+
+function crowdedOut(): RequestError {
+  return new RequestError('unavailable', 'The server is receiving too many large requests', { retryAfterMs: 1000 });
 }
 
 function cutOff(): RequestError {

@@ -72,12 +72,14 @@ export function requestMetadataOf(events: readonly TaskEvent[]): JsonObject {
 }
 
 function merged(events: readonly TaskEvent[], pick: (event: TaskEvent) => JsonObject | undefined): JsonObject {
-  let all: JsonObject | undefined;
+  const layers: JsonObject[] = [];
   for (const event of events) {
-    const some = pick(event);
-    if (some) all = all ? { ...all, ...some } : some;
+    const layer = pick(event);
+    if (layer) layers.push(layer);
   }
-  return all ?? {};
+  if (layers.length < 2) return layers[0] ?? {};
+  // Not `Object.assign`, which would take a key named `__proto__` for the prototype.
+  return Object.fromEntries(layers.flatMap((layer) => Object.entries(layer)));
 }
 
 function artifactsOf(events: readonly TaskEvent[], turnIsOver: boolean): Artifact[] {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { BehaviorSubject, merge, Observable, type Subscriber } from 'rxjs';
+import { BehaviorSubject, merge, Observable, tap } from 'rxjs';
 import { accessLeft, type Caller } from '../auth/caller.js';
 import { RequestError } from '../common/errors.js';
 import { Config } from '../config/config.js';
@@ -8,15 +8,17 @@ import type { Part } from '../skills/message.js';
 import { OrderRelay } from './cluster/order-relay.js';
 import { TaskMirror } from './cluster/task-mirror.js';
 import type { Position, ReadableLog } from './engine/log-cursor.js';
+import { OpenStreams } from './engine/open-streams.js';
 import { OpenTasks } from './engine/open-tasks.js';
 import { type Backpressure, endOfTurn, eventsInSnapshot, followTask } from './engine/task-feed.js';
 import { TaskIntake } from './engine/task-intake.js';
 import { Overtaken, type TaskJournal } from './engine/task-journal.js';
 import { carryOut, type MoveOrder } from './engine/task-order.js';
 import { TaskRunner } from './engine/task-runner.js';
+import { TaskSlots } from './engine/task-slots.js';
 import { fingerprintOfKey, type SendRequest } from './send-request.js';
 import { type PageRequest, type TaskFilter, TaskLists, type TaskPage, type TaskStats } from './store/task-lists.js';
-import { TaskStore } from './store/task-store.js';
+import { type TaskHead, TaskStore } from './store/task-store.js';
 import { isActive, isTerminal, type TaskState } from './task-state.js';
 import type { TaskChange, TaskUpdate } from './task-update.js';
 import type { Task } from './task.js';
@@ -43,7 +45,7 @@ export interface ManualUpdate {
 /** What every door does with tasks. Each call is scoped to its caller. */
 @Injectable()
 export class TasksService {
-  private openStreams = 0;
+  private readonly streams: OpenStreams;
 
   constructor(
     private readonly intake: TaskIntake,
@@ -53,22 +55,35 @@ export class TasksService {
     private readonly store: TaskStore,
     private readonly relay: OrderRelay,
     private readonly mirror: TaskMirror,
-    private readonly config: Config,
-  ) {}
+    private readonly slots: TaskSlots,
+    config: Config,
+  ) {
+    this.streams = new OpenStreams(config.load.maxStreams);
+  }
 
-  /** A blocking send waits for the end of the turn, unless its message only joins a task that is working. */
-  async send(caller: Caller, request: SendRequest, blocking = true): Promise<Task> {
+  /**
+   * A blocking send waits for the end of the turn, unless its message only joins a task that is working. A retry holds
+   * no running task's place, so it counts as a stream, and waits only until `left` emits.
+   */
+  async send(caller: Caller, request: SendRequest, blocking = true, left?: Observable<unknown>): Promise<Task> {
     const { journal, index, repeated } = await this.intake.accept(caller, request, blocking ? 'blocks' : 'leaves');
+    const until = repeated ? left : undefined;
+    let stopCounting: (() => void) | undefined;
     try {
       if (journal.events[index]?.type === 'message') return journal.snapshot();
-      if (blocking) await endOfTurn(journal, index);
+      if (blocking && repeated && isActive(journal.state)) {
+        this.slots.assertMemoryLeft();
+        stopCounting = this.streams.open();
+      }
+      if (blocking) await endOfTurn(journal, index, until);
       return journal.snapshot(blocking || repeated ? undefined : index + 1);
     } catch (error) {
       if (!(error instanceof Overtaken)) throw error;
       return await this.openTasks.use(journal.record.id, caller.id, (current) =>
-        endOfTurn(current, index).then(() => current.snapshot()),
+        endOfTurn(current, index, until).then(() => current.snapshot()),
       );
     } finally {
+      stopCounting?.();
       journal.release();
     }
   }
@@ -76,9 +91,10 @@ export class TasksService {
   /** Sends when subscribed to. Gives the task, then its updates to the end of the turn. */
   stream(caller: Caller, request: SendRequest, options: StreamOptions = {}): Observable<TaskUpdate> {
     const open = () => this.intake.accept(caller, request, 'streams');
-    return this.follow(caller, options, open, ({ journal, index, repeated }, paused) =>
-      followTask(journal, (repeated && options.after) || index + 1, paused),
-    );
+    return this.follow(caller, options, open, ({ journal, index, repeated }, paused) => {
+      if (repeated && isActive(journal.state)) this.slots.assertMemoryLeft();
+      return followTask(journal, (repeated && options.after) || index + 1, paused);
+    });
   }
 
   /** Gives the task as it is, then its updates to the end of this turn or, if it waits for input, the next. */
@@ -123,6 +139,16 @@ export class TasksService {
     return this.lists.stats(viewer);
   }
 
+  /** How many streams of tasks the caller has open on this node. */
+  streamsOf(callerId: string): number {
+    return this.streams.of(callerId);
+  }
+
+  /** Where a task is stored, without reading its log. */
+  head(viewer: Viewer, id: string): Promise<TaskHead> {
+    return this.store.head(id, viewer.id);
+  }
+
   /** The id of the task that a send with this `retryKey` started, if one did. */
   startedBy(caller: Caller, retryKey: string): Promise<string | undefined> {
     return this.store.idByFingerprint(fingerprintOfKey(caller.id, retryKey));
@@ -143,7 +169,7 @@ export class TasksService {
   /** The changes on all nodes, for a reader who counts as an open stream. */
   watch(): Observable<TaskChange> {
     return new Observable((subscriber) => {
-      this.countStream(subscriber);
+      subscriber.add(this.streams.open());
       return merge(this.changes, this.mirror.changes).subscribe(subscriber);
     });
   }
@@ -172,19 +198,17 @@ export class TasksService {
     });
   }
 
-  /** A stream's own copy of its task is out of date once another node has taken the task over. */
-  private cancelIfActive(caller: Caller, id: string): Promise<void> {
-    return this.openTasks.use(id, caller.id, async ({ state }) => {
-      if (isActive(state)) await this.cancel(caller, id);
-    });
-  }
-
-  private countStream(subscriber: Subscriber<never>): void {
-    if (this.openStreams >= this.config.load.maxStreams) {
-      throw new RequestError('unavailable', 'The server has all the open streams that it can', { retryAfterMs: 1000 });
-    }
-    this.openStreams++;
-    subscriber.add(() => this.openStreams--);
+  private cancelForLeaving(caller: Caller, journal: TaskJournal, wasAdmin: boolean): void {
+    // A reader whose key changed, or whose server stopped, did not leave.
+    const putOut = accessLeft(caller) <= 0 || (wasAdmin && caller.role !== 'admin') || this.openTasks.closed;
+    if (putOut || !isActive(journal.state)) return;
+    const { id } = journal.record;
+    // A stream's own copy of its task is out of date once another node has taken the task over.
+    this.openTasks
+      .use(id, caller.id, async ({ state }) => {
+        if (isActive(state)) await this.cancel(caller, id);
+      })
+      .catch(() => undefined);
   }
 
   private follow<Opened extends { journal: TaskJournal }>(
@@ -195,17 +219,18 @@ export class TasksService {
   ): Observable<TaskUpdate> {
     // Not `defer`: the journal must be released, and the task cancelled, even if the reader left while it opened.
     return new Observable((subscriber) => {
-      this.countStream(subscriber);
+      subscriber.add(this.streams.open(caller.id));
+      const wasAdmin = caller.role === 'admin';
       open()
         .then((opened) => {
           const { journal } = opened;
-          subscriber.add(() => {
-            // A reader whose key stopped working was put out, and did not leave.
-            if (cancelOnLeave && isActive(journal.state) && accessLeft(caller) > 0)
-              this.cancelIfActive(caller, journal.record.id).catch(() => undefined);
-            journal.release();
-          });
-          if (!subscriber.closed) read(opened, paused).subscribe(subscriber);
+          const leave = () => this.cancelForLeaving(caller, journal, wasAdmin);
+          if (cancelOnLeave && subscriber.closed) leave();
+          subscriber.add(() => journal.release());
+          if (subscriber.closed) return;
+          const updates = read(opened, paused);
+          // `unsubscribe` is not called for a stream that ends or fails by itself.
+          (cancelOnLeave ? updates.pipe(tap({ unsubscribe: leave })) : updates).subscribe(subscriber);
         })
         .catch((error: unknown) => subscriber.error(error));
     });

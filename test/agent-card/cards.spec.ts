@@ -94,6 +94,20 @@ describe('the agent cards', () => {
     }
   });
 
+  it.each(['/api', '/api/admin', '/a2a', '/skills/mine', '/a2a/rest/inner'])(
+    'refuse the ambiguous prefix %s',
+    async (path) => {
+      const env = { PUBLIC_URL: `https://agents.example${path}` };
+      await expect(startSignalbox({ env })).rejects.toThrow(`The path ${path} of PUBLIC_URL is also how the route`);
+    },
+  );
+
+  it('take a prefix that only begins like a route', async () => {
+    const { url } = await startSignalbox({ env: { PUBLIC_URL: 'https://agents.example/api/agents' } });
+    for (const base of [url, `${url}/api/agents`])
+      expect((await new Agent(base, KEY).fetch('/api/a2a/tasks')).status).toBe(200);
+  });
+
   it.each([
     ['::1', 'site.example', 'http://[::1]:7'],
     ['0.0.0.0', 'site.example:8', 'http://site.example:8'],

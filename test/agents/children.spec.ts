@@ -1,10 +1,12 @@
 import { describe, expect, it } from '@jest/globals';
 import { askForInput, complete, Router, Skill, type SkillContext } from '../../src/index.js';
+import { adminOf } from '../admin/helpers.js';
 import { startPair } from '../cluster/helpers.js';
-import { answerOf, say, statusTextOf } from '../support/agent.js';
+import { Agent, answerOf, say, statusTextOf } from '../support/agent.js';
 import { OTHER_KEY, startSignalbox, startWithProvider } from '../support/signalbox.js';
 import { onPostgres, query } from '../support/sql.js';
 import { eventually } from '../support/waiting.js';
+import { startPuppet } from '../tasks/helpers.js';
 import { chargesIn, forever, taskIn } from './helpers.js';
 import { Parent } from './parent-skill.js';
 import { startAgent } from './sdk-agent.js';
@@ -152,4 +154,15 @@ describe('child tasks', () => {
     expect((await taskIn('CANCELED', b.agent, id)).metadata.cost_envelope.actual).toBeNull();
     expect([await chargesIn(folder), await statesIn(folder)]).toEqual([[0.25], ['canceled', 'canceled']]);
   });
+});
+
+it("a running child keeps to its key's new terms", async () => {
+  const { url, turn } = await startPuppet();
+  const { secret } = await adminOf(url)('POST', 'keys', { id: 'team', rateLimit: { concurrency: 1 } });
+  await new Agent(url, secret).start('parent');
+  const parent = await turn('parent');
+  parent.task.runChild({ skill: 'puppet', input: 'child' }).catch(() => undefined);
+  const child = await turn('child');
+  await adminOf(url)('PATCH', 'keys/team', { skills: ['list-capabilities'] });
+  await expect(child.task.runChild({ skill: 'puppet', input: 'grandchild' })).rejects.toThrow(/may not use the skill/);
 });

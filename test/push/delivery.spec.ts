@@ -2,8 +2,8 @@ import { describe, expect, it } from '@jest/globals';
 import { Agent as Dispatcher, request } from 'undici';
 import { askForInput, complete, Skill } from '../../src/index.js';
 import { publicLookup } from '../../src/push/address-rules.js';
+import { DELIVERY_LIMITS } from '../../src/push/delivery-queue.js';
 import { PushDeliveries } from '../../src/push/push-deliveries.js';
-import { DELIVERY_LIMITS } from '../../src/push/push-scheduler.js';
 import { heldAnswer, sayV03 } from '../rpc/requests.js';
 import { answerOf } from '../support/agent.js';
 import { spawnSignalbox } from '../support/process.js';
@@ -158,10 +158,10 @@ describe('notifications', () => {
     await Promise.all(
       Array.from({ length: 40 }, () => agent.result('SendMessage', sayWithPush({ url: slow.url }, ASK))),
     );
-    await slow.got(DELIVERY_LIMITS.perLane);
+    await slow.got(DELIVERY_LIMITS.perOrigin);
     await agent.result('SendMessage', sayWithPush({ url: quick.url }, ASK));
     await quick.heard('input-required');
-    expect(slow.hits).toHaveLength(DELIVERY_LIMITS.perLane);
+    expect(slow.hits).toHaveLength(DELIVERY_LIMITS.perOrigin);
   });
 
   it('are kept as failed when the time for retries is up, and go on when an operator retries', async () => {

@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { resolveConfig } from '../../src/index.js';
 import { isRefused, publicLookup } from '../../src/push/address-rules.js';
 import { pauseAfter } from '../../src/push/courier.js';
+import { DELIVERY_LIMITS, DeliveryQueue } from '../../src/push/delivery-queue.js';
 import { FairQueue } from '../../src/push/fair-queue.js';
 import { gate } from '../support/waiting.js';
 
@@ -76,4 +77,16 @@ it('bounds jobs in each lane and overall, and gives a free place to the lane tha
   first!();
   await new Promise(setImmediate);
   expect(started).toEqual(['a', 'a', 'b', 'c']);
+});
+
+it("leaves places for other callers, at any origin, while one caller's receivers all hang", () => {
+  const queue = new DeliveryQueue();
+  const started: string[] = [];
+  const hang = (caller: string, origin: string) =>
+    queue.add(caller, origin, () => (started.push(caller), gate().opened));
+  for (let count = 0; count < 2000; count++) hang('greedy', `https://${count % 100}.example`);
+  for (let count = 0; count < 100; count++) hang('greedy', 'https://shared.example');
+  expect(started).toHaveLength(DELIVERY_LIMITS.perCaller);
+  hang('modest', 'https://shared.example');
+  expect(started.at(-1)).toBe('modest');
 });

@@ -1,7 +1,8 @@
 import { afterEach, describe, expect, jest, test } from '@jest/globals';
-import { Agent, EventStream } from '../support/agent.js';
+import { Agent, EventStream, say } from '../support/agent.js';
 import { ADMIN_KEY, KEY, startSignalbox, startWithProvider } from '../support/signalbox.js';
 import { eventually, gate } from '../support/waiting.js';
+import { startPuppet } from '../tasks/helpers.js';
 
 const CREATE = {
   skill: 'smartRouting',
@@ -179,4 +180,18 @@ describe('GET /api/a2a', () => {
     expect(await statusOf(target, { 'last-event-id': events.at(-1).eventId })).toBe(204);
     expect((await call(new Agent(url), 'task.stats')).result.total).toBe(1);
   });
+});
+
+test("task.stats counts the caller's own streams, and everyone's for an admin", async () => {
+  const { agent, other, url } = await startPuppet();
+  const stream = await agent.stream('SendStreamingMessage', say('Hi'));
+  const counts = () =>
+    Promise.all(
+      [agent, other, new Agent(url, ADMIN_KEY)].map(
+        async (caller) => (await call(caller, 'task.stats')).result.activeStreams,
+      ),
+    );
+  expect(await counts()).toEqual([1, 0, 1]);
+  stream.close();
+  await eventually(async () => expect(await counts()).toEqual([0, 0, 0]));
 });

@@ -19,7 +19,7 @@ export interface Dialect {
   streamsErrorsOf?: readonly string[];
 }
 
-export const RPC_CODES: Record<RequestErrorKind, number> = {
+const RPC_CODES: Record<RequestErrorKind, number> = {
   parse_error: -32700,
   invalid_request: -32600,
   too_large: -32600,
@@ -37,7 +37,6 @@ export const RPC_CODES: Record<RequestErrorKind, number> = {
   task_not_found: -32001,
   not_found: -32001,
   task_not_cancelable: -32002,
-  push_not_supported: -32003,
   unsupported_operation: -32004,
   content_type_not_supported: -32005,
   extended_card_not_configured: -32007,

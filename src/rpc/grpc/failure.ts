@@ -14,7 +14,6 @@ export function failureV1(error: RequestError): StatusObject {
 
 /** 0.3 clients tell the errors that share a status apart by a word in the text. */
 const V03_ERRORS: Partial<Record<RequestErrorKind, [status, string]>> = {
-  push_not_supported: [status.UNIMPLEMENTED, 'PUSH_NOTIFICATIONS_NOT_SUPPORTED'],
   unsupported_operation: [status.UNIMPLEMENTED, 'OPERATION_NOT_SUPPORTED'],
   content_type_not_supported: [status.INVALID_ARGUMENT, 'CONTENT_TYPE_NOT_SUPPORTED'],
 };

@@ -8,7 +8,7 @@ import {
   type ServerWritableStream,
   type StatusObject,
 } from '@grpc/grpc-js';
-import { BehaviorSubject, defer, filter, map, NEVER, of, switchMap, takeUntil, timer } from 'rxjs';
+import { BehaviorSubject, defer, filter, fromEvent, map, NEVER, of, switchMap, takeUntil, timer } from 'rxjs';
 import type { Authenticator } from '../../auth/authenticator.js';
 import type { Caller } from '../../auth/caller.js';
 import { messageOf, RequestError } from '../../common/errors.js';
@@ -18,7 +18,7 @@ import { requestIdOf } from '../../common/request-id.js';
 import type { Config } from '../../config/config.js';
 import type { StreamCall, UnaryCall } from '../call.js';
 import type { Operations } from '../operations.js';
-import { Admission } from './admission.js';
+import { ReadGate } from './read-gate.js';
 import type { GrpcMethod } from './service.js';
 
 type Unary = ServerUnaryCall<Buffer, Buffer>;
@@ -26,7 +26,7 @@ type Stream = ServerWritableStream<Buffer, Buffer>;
 
 /** Answers gRPC calls. It is given their bytes, so that bad ones get an error of ours. */
 export class GrpcHandler {
-  private readonly admission = new Admission();
+  private readonly readGate = new ReadGate();
   private readonly callers = new WeakMap<Metadata, Caller>();
 
   constructor(
@@ -37,7 +37,7 @@ export class GrpcHandler {
 
   /** Runs ahead of `unary` and `stream`, when only the call's headers have come. */
   admit(method: GrpcMethod, call: ServerInterceptingCallInterface): ServerInterceptingCall {
-    return this.admission.intercept(
+    return this.readGate.intercept(
       call,
       async (metadata) => {
         const caller = await this.authenticator.authenticate(headersOf(call, metadata));
@@ -53,6 +53,7 @@ export class GrpcHandler {
     const given = headersOf(exchange, exchange.metadata);
     try {
       const { caller, call, context, headers } = this.begin(method, exchange, given);
+      context.left = defer(() => (exchange.cancelled ? of(undefined) : fromEvent(exchange, 'cancelled')));
       const response = serialize(method, await this.operations.run(caller, call as UnaryCall, context));
       exchange.sendMetadata(headers);
       reply(null, response);

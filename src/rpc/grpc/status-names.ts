@@ -20,7 +20,6 @@ export const STATUS_NAMES: Record<RequestErrorKind, keyof typeof status> = {
   task_not_cancelable: 'FAILED_PRECONDITION',
   task_failed: 'INTERNAL',
   unsupported_operation: 'FAILED_PRECONDITION',
-  push_not_supported: 'FAILED_PRECONDITION',
   extended_card_not_configured: 'FAILED_PRECONDITION',
   disabled: 'UNAVAILABLE',
   unavailable: 'UNAVAILABLE',

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Injectable } from '@nestjs/common';
 import { Authenticator } from '../../auth/authenticator.js';
 import { excerpt, RequestError } from '../../common/errors.js';
-import { headersFor, HTTP_STATUS, sendJson } from '../../common/http.js';
+import { closingOf, headersFor, HTTP_STATUS, sendJson } from '../../common/http.js';
 import { isJsonObject } from '../../common/json.js';
 import { requestedVersion } from '../../common/protocol-version.js';
 import { SseStreams } from '../../streaming/sse-streams.js';
@@ -34,6 +34,7 @@ export class RestHandler {
       const caller = await this.authenticator.authenticate(request.headers);
       const context = this.operations.begin(version, request.headers);
       context.skill = skill;
+      context.left = closingOf(request);
       echoExtensions(response, context);
 
       const verb = request.method ?? '';

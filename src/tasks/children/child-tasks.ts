@@ -110,8 +110,7 @@ export class ChildTasks implements Family, OnApplicationBootstrap, BeforeApplica
     if (parent.aborted) throw new SkillError('The task is over, so it can run no child');
     const { requestId = parent.id, span, traceparent } = parent.trail;
     const origin = { requestId, parent: span && trace.setSpan(ROOT_CONTEXT, span), traceparent };
-    // The parent holds one of its key's places already, and might hold the last.
-    const caller = { ...parent.caller, rateLimit: undefined };
+    const { caller } = parent;
     const { journal } = await this.intake.accept(caller, { ...request, parent, origin }, 'blocks');
     const child = await this.openTasks
       .use(journal.record.id, caller.id, async (current) => {

@@ -1,15 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
 import { Cluster } from '../../cluster/cluster.js';
-import { excerpt, RequestError } from '../../common/errors.js';
 import { SharedRuns } from '../../common/shared-runs.js';
 import { TurnoverMap } from '../../common/turnover-map.js';
 import { Database } from '../../database/database.js';
 import { TaskIds } from '../../database/task-ids.js';
 import type { Write } from '../../database/write.js';
 import { Log } from '../../telemetry/log.js';
-import { TaskNews } from '../store/task-news.js';
-import { TaskStore } from '../store/task-store.js';
+import { newsAfter, TaskNews } from '../store/task-news.js';
+import { taskNotFound, TaskStore } from '../store/task-store.js';
 import type { LogSpan } from '../store/task-writes.js';
 import type { TaskChange } from '../task-update.js';
 import type { TaskRecord } from '../task.js';
@@ -33,13 +32,14 @@ interface Slot {
 export class OpenTasks implements JournalHost {
   /** This node's commits. */
   readonly changes = new Subject<TaskChange>();
+  /** The server has stopped, and what is still working is left for the next. */
+  closed = false;
   /** By serial. */
   private readonly slots = new TurnoverMap<number, Slot>();
   /** One timer serves them all, so that their chunks share a commit. */
   private readonly due = new TurnoverMap<number, TaskJournal>();
   private readonly catchUps = new SharedRuns((journals: TaskJournal[]) => this.readOn([...new Set(journals)]));
   private timer: NodeJS.Timeout | undefined;
-  private closed = false;
 
   constructor(
     private readonly database: Database,
@@ -73,8 +73,7 @@ export class OpenTasks implements JournalHost {
     slot.holders++;
     try {
       const journal = await slot.journal;
-      if (journal?.record.id !== id || (owner !== undefined && journal.record.owner !== owner))
-        throw new RequestError('task_not_found', `Task not found: ${excerpt(id)}`, { data: { taskId: excerpt(id) } });
+      if (journal?.record.id !== id || (owner !== undefined && journal.record.owner !== owner)) throw taskNotFound(id);
       if (open && this.cluster.shared && journal.mayChangeElsewhere) await this.catchUps.run(journal);
       return journal.abandoned ? await this.acquire(id, owner) : journal;
     } catch (error) {
@@ -200,7 +199,7 @@ export class OpenTasks implements JournalHost {
     const bySerial = new Map(found.map((news) => [news.record.serial, news]));
     for (const journal of journals) {
       const news = bySerial.get(journal.record.serial);
-      if (news) journal.takeIn(news);
+      if (news) journal.takeIn(newsAfter(news, journal.revision));
     }
   }
 }

@@ -1,4 +1,5 @@
-import { type BehaviorSubject, Observable } from 'rxjs';
+import { type BehaviorSubject, Observable, type Subscription } from 'rxjs';
+import { RequestError } from '../../common/errors.js';
 import { endsTurn, inputOf, type TaskEvent } from '../task-event.js';
 import type { TaskUpdate } from '../task-update.js';
 import { LogCursor, parsePosition, type Position, type ReadableLog } from './log-cursor.js';
@@ -61,10 +62,12 @@ export function followTask(
   });
 }
 
-/** Resolves when the turn that holds the event at `index` has visibly ended. */
-export function endOfTurn(journal: TaskJournal, index: number): Promise<void> {
+/** Resolves when the turn that holds the event at `index` has visibly ended. Rejects if `left` emits first. */
+export function endOfTurn(journal: TaskJournal, index: number, left?: Observable<unknown>): Promise<void> {
   return new Promise((resolve, reject) => {
+    let leaving: Subscription | undefined;
     const leave = (settle: () => void) => {
+      leaving?.unsubscribe();
       journal.listeners.delete(listener);
       settle();
     };
@@ -78,5 +81,7 @@ export function endOfTurn(journal: TaskJournal, index: number): Promise<void> {
     journal.listeners.add(listener);
     if (journal.abandoned) listener.failed(journal.abandoned);
     else listener.changed();
+    if (left && journal.listeners.has(listener))
+      leaving = left.subscribe(() => listener.failed(new RequestError('invalid_request', 'The caller has left')));
   });
 }

@@ -86,7 +86,8 @@ export class TaskIntake {
       return this.repeatOf(caller, fingerprint, error);
     }
     const leftForOthers = waiting === 'leaves' && this.cluster.hasOthers && this.slots.room <= 0;
-    const refusal = this.slots.refusal(caller, !leftForOthers);
+    const limited = asLimited(caller, request);
+    const refusal = this.slots.refusal(limited, !leftForOthers);
     if (refusal) return this.repeatOf(caller, fingerprint, refusal);
     const now = Date.now();
     const record = {
@@ -105,13 +106,13 @@ export class TaskIntake {
       if (request.alongside) journal.addWrites(request.alongside(record, 0));
       journal.move('submitted', { input: inputFrom(caller, request) }, now);
       if (!leftForOthers) journal.move('working', undefined, now);
-      if (this.cluster.shared) journal.require(this.limitsOn(caller, leftForOthers));
+      if (this.cluster.shared) journal.require(this.limitsOn(limited, leftForOthers));
       await journal.commit();
     } catch (error) {
       journal.release();
       if (!(error instanceof WriteConflict)) throw error;
-      const backlogIsFull = leftForOthers && (await this.isWithinLimit(caller));
-      return await this.repeatOf(caller, fingerprint, backlogIsFull ? overloaded() : overloaded(caller));
+      const backlogIsFull = leftForOthers && (await this.isWithinLimit(limited));
+      return await this.repeatOf(caller, fingerprint, backlogIsFull ? overloaded() : overloaded(limited));
     } finally {
       this.slots.free(caller);
     }
@@ -158,7 +159,8 @@ export class TaskIntake {
 
     const metadata = { ...requestMetadataOf(journal.events), ...request.metadata };
     const turn = this.check(this.skills.ofTask(skill) ?? this.skills.get(skill), caller, request, metadata, blocking);
-    const refusal = !isActive(journal.state) && this.slots.refusal(caller);
+    const limited = asLimited(caller, request);
+    const refusal = !isActive(journal.state) && this.slots.refusal(limited);
     if (refusal) throw refusal;
     const input = inputFrom(caller, request);
     const alongside = request.alongside?.(journal.record, journal.events.at(-1)?.number ?? 0) ?? [];
@@ -167,14 +169,14 @@ export class TaskIntake {
       return this.continueTask(journal, caller, request, blocking, followUp);
     }
     // Nothing else has changed the task since, so it was the caller's limit that undid the last try.
-    if (followUp.triedAt === journal.revision) throw overloaded(caller);
+    if (followUp.triedAt === journal.revision) throw overloaded(limited);
     followUp.triedAt = journal.revision;
     const index = journal.events.length;
     journal.addWrites(alongside);
     if (isActive(journal.state)) {
       journal.addMessage(input, order);
     } else {
-      if (this.cluster.shared) journal.require(this.limitsOn(caller, false));
+      if (this.cluster.shared) journal.require(this.limitsOn(limited, false));
       this.runner.begin(journal, turn, { input, order });
     }
     await journal.commit();
@@ -205,6 +207,11 @@ export class TaskIntake {
     skill.checkOutput(request.acceptedOutputModes);
     return { skill, caller, options: skill.parseOptions(metadata, caller), blocking, origin, parent };
   }
+}
+
+/** A child is exempt from its key's limit: its parent holds one of the places already, and might hold the last. */
+function asLimited(caller: Caller, { parent }: SendRequest): Caller {
+  return parent ? { ...caller, rateLimit: undefined } : caller;
 }
 
 function inputFrom(caller: Caller, request: SendRequest): TaskInput {

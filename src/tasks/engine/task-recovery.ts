@@ -3,6 +3,7 @@ import { Subject } from 'rxjs';
 import { Authenticator } from '../../auth/authenticator.js';
 import { callerWith, mayUseSkill } from '../../auth/caller.js';
 import { Cluster } from '../../cluster/cluster.js';
+import { LockBusy } from '../../cluster/locks.js';
 import { messageOf } from '../../common/errors.js';
 import { MINUTE } from '../../common/time-units.js';
 import { Config } from '../../config/config.js';
@@ -53,7 +54,10 @@ export class TaskRecovery implements OnApplicationBootstrap, BeforeApplicationSh
   }
 
   onApplicationBootstrap(): Promise<void> {
-    return this.settleOrphans();
+    return this.settleOrphans().catch((error: unknown) => {
+      // Another node is at it, and this one looks again once it is running.
+      if (!(error instanceof LockBusy)) throw error;
+    });
   }
 
   beforeApplicationShutdown(): Promise<void> {

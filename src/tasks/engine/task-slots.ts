@@ -29,6 +29,11 @@ export class TaskSlots {
     return needsRoom && this.room <= 0 ? overloaded() : undefined;
   }
 
+  /** For a retry that waits, which holds its request in memory as a running task does. */
+  assertMemoryLeft(): void {
+    if (this.shortOfMemory()) throw overloaded();
+  }
+
   take({ id }: Caller): void {
     this.total++;
     this.byCaller.set(id, (this.byCaller.get(id) ?? 0) + 1);

@@ -49,6 +49,13 @@ export class TaskNews {
   }
 }
 
+/** Leaves out what the reader has come by since it asked, so that its size is not counted twice. */
+export function newsAfter(news: News, revision: number): News {
+  const known = news.events.filter(({ number }) => number <= revision);
+  const size = known.reduce((left, event) => left - JSON.stringify(event).length, news.size);
+  return { ...news, events: news.events.slice(known.length), size };
+}
+
 function columnsOf(spans: LogSpan[]): unknown[][] {
   return (['serial', 'after', 'through'] as const).map((name) => spans.map((span) => span[name] ?? null));
 }

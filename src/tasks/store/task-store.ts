@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { In, MoreThan, Not, type Repository, type SelectQueryBuilder } from 'typeorm';
+import { excerpt, RequestError } from '../../common/errors.js';
 import { SharedRuns } from '../../common/shared-runs.js';
 import { Database } from '../../database/database.js';
 import { TaskIds, type TaskKey } from '../../database/task-ids.js';
@@ -15,6 +16,8 @@ export interface StoredTask {
   /** Of the log, in characters. */
   size: number;
 }
+
+export type TaskHead = Pick<TaskEntity, 'serial' | 'owner' | 'revision'>;
 
 const PURGE_STEP = 500;
 
@@ -46,6 +49,16 @@ export class TaskStore implements OnModuleInit {
   async load(serial: number): Promise<StoredTask | undefined> {
     const [task] = await this.withLogs(await this.tasks.findBy({ serial }), true);
     return task;
+  }
+
+  /** With an `owner`, anyone else's task is reported as missing. */
+  async head(id: string, owner: string | undefined): Promise<TaskHead> {
+    const [row] = await this.tasks.find({
+      select: { serial: true, id: true, owner: true, revision: true },
+      where: { serial: this.ids.keyOf(id).serial },
+    });
+    if (row?.id !== id || (owner !== undefined && row.owner !== owner)) throw taskNotFound(id);
+    return row;
   }
 
   /** Leaves out a task that was purged after its row was read. */
@@ -152,6 +165,10 @@ export class TaskStore implements OnModuleInit {
     const task = In(rows.map(({ serial }) => serial));
     return this.events.createQueryBuilder().where(withChunks ? { task } : { task, type: Not('chunk') });
   }
+}
+
+export function taskNotFound(id: string): RequestError {
+  return new RequestError('task_not_found', `Task not found: ${excerpt(id)}`, { data: { taskId: excerpt(id) } });
 }
 
 function recordOf(row: TaskEntity): TaskRecord {

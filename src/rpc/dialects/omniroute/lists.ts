@@ -35,8 +35,13 @@ export function readList(raw: unknown, path: string): { filter: TaskFilter; page
   };
 }
 
-export function listResult({ tasks, total }: TaskPage, { size, offset }: PageRequest, view = taskRecord): JsonObject {
-  return { tasks: tasks.map(view), total, limit: size, offset };
+/** A client adds `limit` to `offset`, so a page that ended early gives its own length. */
+export function listResult(
+  { tasks, total, nextCursor }: TaskPage,
+  { size, offset }: PageRequest,
+  view = taskRecord,
+): JsonObject {
+  return { tasks: tasks.map(view), total, limit: nextCursor === undefined ? size : tasks.length, offset };
 }
 
 /** The waiting states, which OmniRoute lacks, appear only when some task is in them. */

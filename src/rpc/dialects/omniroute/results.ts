@@ -63,8 +63,9 @@ export function sendResult(task: Task): JsonObject {
 
 export function taskRecord(task: Task): JsonObject {
   const { id, skill, status, requestMetadata } = task;
+  const said = new Set(task.statuses.map(({ message }) => message));
   const messages = task.history
-    .filter((message) => !task.statuses.some((said) => said.message === message))
+    .filter((message) => !said.has(message))
     .map(({ role, parts }) => ({ role: role === 'agent' ? 'assistant' : role, content: textOf(parts) }));
   return {
     id,

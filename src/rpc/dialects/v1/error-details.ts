@@ -5,7 +5,6 @@ const GOOGLE_RPC = 'type.googleapis.com/google.rpc';
 
 /** The standard's reasons, where they are not simply the kind in capitals. */
 const REASONS: Partial<Record<RequestErrorKind, string>> = {
-  push_not_supported: 'PUSH_NOTIFICATION_NOT_SUPPORTED',
   extended_card_not_configured: 'EXTENDED_AGENT_CARD_NOT_CONFIGURED',
   unknown_skill: 'INVALID_PARAMS',
   internal: 'INTERNAL_ERROR',

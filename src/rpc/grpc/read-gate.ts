@@ -11,7 +11,7 @@ import { FairQueue } from '../../push/fair-queue.js';
 const READS_PER_CALLER = 32;
 
 /** Leaves a call's message unread until its caller is known and has a turn. */
-export class Admission {
+export class ReadGate {
   private readonly reads = new FairQueue({ overall: Infinity, perLane: READS_PER_CALLER });
 
   intercept(
