@@ -62,6 +62,8 @@ export interface ProviderFailure {
   retryAfterMs?: number;
   /** The request's cap was refused, and the provider said that this is the most it takes. */
   outputLimit?: number;
+  /** Set if the caller's own input could have produced `kind` or `outputLimit`: all that holds for other callers. */
+  provenKind?: FailureKind;
 }
 
 export type ResponseHeaders = Record<string, string | string[] | undefined>;

@@ -54,11 +54,11 @@ export class Admission {
     this.end('success');
   }
 
-  failed({ kind, retryAfterMs, outputLimit }: ProviderFailure): void {
+  failed(failure: ProviderFailure): void {
+    const { retryAfterMs, provenKind: kind = failure.kind } = failure;
     const { target, use } = this;
     const now = Date.now();
     target.provider.failedCalls++;
-    if (outputLimit !== undefined) target.maxOutputTokens = outputLimit;
     if (kind === 'bad_key' || kind === 'out_of_credit') {
       use.key.parked = { reason: kind, until: now + Math.max(PAUSES[kind], retryAfterMs ?? 0) };
       use.key.verified = false;

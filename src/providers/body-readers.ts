@@ -2,6 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { createParser, type EventSourceParser, type ParseError } from 'eventsource-parser';
 import { ByteCollector } from '../common/byte-collector.js';
 import type { ProviderFailure, ResponseHeaders, Usage } from './adapter.js';
+import type { CallerInput } from './echo.js';
 import { httpFailure, unavailable } from './failures.js';
 import { FramePattern } from './frame-pattern.js';
 import type { Reading, Wire } from './wire/wire.js';
@@ -119,13 +120,14 @@ export class ErrorBodyReader extends BufferingReader {
   constructor(
     private readonly status: number,
     private readonly headers: ResponseHeaders,
+    private readonly input: CallerInput,
     private readonly sink: ReadingSink,
   ) {
     super(MAX_ERROR_BYTES);
   }
 
   end(): void {
-    this.sink.fail(httpFailure(this.status, this.text(), this.headers));
+    this.sink.fail(httpFailure(this.status, this.text(), this.headers, this.input));
   }
 
   protected overflow(): void {

@@ -1,6 +1,13 @@
 import { type Dispatcher, errors } from 'undici';
 import { appendText } from '../common/append-text.js';
-import type { CallListener, FinishReason, ProviderCall, ProviderFailure, ResponseHeaders } from './adapter.js';
+import type {
+  CallListener,
+  ChatRequest,
+  FinishReason,
+  ProviderCall,
+  ProviderFailure,
+  ResponseHeaders,
+} from './adapter.js';
 import {
   type BodyReader,
   ErrorBodyReader,
@@ -20,7 +27,7 @@ const LINGER_MS = 1000;
 
 export interface ExchangeOptions {
   wire: Wire;
-  stream: boolean;
+  request: ChatRequest;
   secrets: readonly string[];
 }
 
@@ -41,7 +48,7 @@ export class Exchange implements Dispatcher.DispatchHandler, ProviderCall, Readi
     listener: CallListener,
   ) {
     this.listener = listener;
-    this.whole = options.stream ? undefined : { text: '', reasoning: '' };
+    this.whole = options.request.stream ? undefined : { text: '', reasoning: '' };
   }
 
   abort(): void {
@@ -99,7 +106,7 @@ export class Exchange implements Dispatcher.DispatchHandler, ProviderCall, Readi
     }
     // A later good reason never hides an abnormal one.
     if (reading.finish && typeof this.finish !== 'object') this.finish = reading.finish;
-    if (reading.error !== undefined) this.fail(embeddedFailure(reading.error));
+    if (reading.error !== undefined) this.fail(embeddedFailure(reading.error, this.options.request));
     else if (reading.last) this.conclude();
   }
 
@@ -116,10 +123,10 @@ export class Exchange implements Dispatcher.DispatchHandler, ProviderCall, Readi
   }
 
   private readerFor(status: number, headers: ResponseHeaders): BodyReader {
-    if (status >= 300) return new ErrorBodyReader(status, headers, this);
-    const { wire, stream } = this.options;
+    const { wire, request } = this.options;
+    if (status >= 300) return new ErrorBodyReader(status, headers, request, this);
     const type = firstHeader(headers, 'content-type').toLowerCase();
-    const isStream = stream ? !type.startsWith('application/json') : type.startsWith('text/event-stream');
+    const isStream = request.stream ? !type.startsWith('application/json') : type.startsWith('text/event-stream');
     return isStream ? new EventStreamReader(wire, this) : new WholeBodyReader(wire, this);
   }
 

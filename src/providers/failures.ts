@@ -1,5 +1,6 @@
 import { isJsonObject, type JsonObject } from '../common/json.js';
 import type { FailureKind, ProviderFailure, ResponseHeaders } from './adapter.js';
+import { type CallerInput, hasImages, mayEcho } from './echo.js';
 import { outputLimitIn } from './output-limit.js';
 import { firstHeader, retryAfterMs } from './retry-after.js';
 import { parseJson } from './wire/parse-json.js';
@@ -32,7 +33,6 @@ const KIND_BY_TEXT: readonly [FailureKind, readonly (number | undefined)[], RegE
   ['out_of_credit', [400], /enable billing/i],
   ['bad_key', [400, undefined], /API key not valid|(incorrect|invalid) API key/i],
   ['unavailable', [400], /location is not supported/i],
-  // A caller's image URL must not get the key parked.
   ['bad_request', [403], /permission to access the File/],
   ['content_filtered', [403], /moderation|flagged/i],
   [
@@ -41,6 +41,9 @@ const KIND_BY_TEXT: readonly [FailureKind, readonly (number | undefined)[], RegE
     /context (length|window|size|limit)|prompt is too long|maximum model length|max_model_len|input token count.{0,40}exceeds/i,
   ],
 ];
+
+/** These say that the request is at fault, so they set nothing aside. */
+const OWN_FAULTS: readonly FailureKind[] = ['bad_request', 'content_filtered', 'context_too_long'];
 
 /** Any other status is the provider's problem. */
 const KIND_BY_STATUS: Readonly<Record<number, FailureKind>> = {
@@ -77,16 +80,21 @@ export function unavailable(message: string): ProviderFailure {
 }
 
 /** A response whose status is not 2xx. The message may quote the provider, so `redact` it. */
-export function httpFailure(status: number, body: string, headers: ResponseHeaders): ProviderFailure {
+export function httpFailure(
+  status: number,
+  body: string,
+  headers: ResponseHeaders,
+  input?: CallerInput,
+): ProviderFailure {
   if (status < 400) return { ...unavailable(`HTTP ${status}: redirects are not followed; check baseUrl`), status };
   const isMarkup = body.trimStart().startsWith('<');
   const complaint = readComplaint(isMarkup ? '' : (parseJson(body) ?? body));
-  return toFailure(`HTTP ${status}`, { ...complaint, status }, headers);
+  return toFailure(`HTTP ${status}`, { ...complaint, status }, headers, input);
 }
 
 /** An error inside a 200. Its status is the one it gives as its code, if any. The message needs `redact` too. */
-export function embeddedFailure(error: unknown): ProviderFailure {
-  return toFailure('the provider reported an error', readComplaint(error), {});
+export function embeddedFailure(error: unknown, input?: CallerInput): ProviderFailure {
+  return toFailure('the provider reported an error', readComplaint(error), {}, input);
 }
 
 /** Goes by the code alone, because an error's own message may hold an address or a header. */
@@ -97,12 +105,18 @@ export function networkFailure(error: NodeJS.ErrnoException): ProviderFailure {
   return unavailable(NETWORK_CAUSES[code] ?? `the call failed (${code})`);
 }
 
-function toFailure(heading: string, complaint: Complaint, headers: ResponseHeaders): ProviderFailure {
+function toFailure(
+  heading: string,
+  complaint: Complaint,
+  headers: ResponseHeaders,
+  input: CallerInput | undefined,
+): ProviderFailure {
   const wait = retryAfterMs(headers, complaint.details);
-  let kind = classify(complaint);
+  let { kind, provenKind } = classify(complaint, input);
   const refused = kind === 'bad_request' || kind === 'context_too_long';
-  const outputLimit = refused ? outputLimitIn(complaint.text) : undefined;
-  if (outputLimit !== undefined) kind = 'bad_request';
+  const cap = refused ? outputLimitIn(complaint.text) : undefined;
+  if (cap) kind = 'bad_request';
+  if (cap && input && mayEcho(cap.phrase, input)) provenKind = kind;
   // OpenRouter's 402 for too much spend in flight passes by itself, and says when.
   if (complaint.status === 402 && wait !== undefined) kind = 'rate_limited';
   if (kind === 'bad_request' && firstHeader(headers, 'x-should-retry') === 'true') kind = 'unavailable';
@@ -114,18 +128,29 @@ function toFailure(heading: string, complaint: Complaint, headers: ResponseHeade
     message: detail ? `${heading}: ${detail}` : heading,
     ...(complaint.status !== undefined && { status: complaint.status }),
     ...(wait !== undefined && { retryAfterMs: wait }),
-    ...(outputLimit !== undefined && { outputLimit }),
+    ...(cap && { outputLimit: cap.limit }),
+    ...(provenKind && { provenKind }),
   };
 }
 
-function classify({ status, labels, text }: Complaint): FailureKind {
-  if (status === 401) return 'bad_key';
+function classify(
+  { status, labels, text }: Complaint,
+  input: CallerInput | undefined,
+): Pick<ProviderFailure, 'kind' | 'provenKind'> {
+  if (status === 401) return { kind: 'bad_key' };
   const labelled = KIND_BY_LABEL.find(([, known]) => known.some((label) => labels.includes(label)))?.[0];
   // A spending cap can be labelled as a rate limit, so that label yields to the wording.
-  if (labelled && labelled !== 'rate_limited') return labelled;
-  const worded = KIND_BY_TEXT.find(([, statuses, pattern]) => statuses.includes(status) && pattern.test(text))?.[0];
+  if (labelled && labelled !== 'rate_limited') return { kind: labelled };
   const impliedStatus = status ?? (labels.includes('invalid_request_error') ? 400 : 500);
-  return worded ?? labelled ?? KIND_BY_STATUS[impliedStatus] ?? 'unavailable';
+  const unworded = labelled ?? KIND_BY_STATUS[impliedStatus] ?? 'unavailable';
+  for (const [kind, statuses, pattern] of KIND_BY_TEXT) {
+    const phrase = statuses.includes(status) ? pattern.exec(text)?.[0] : undefined;
+    if (phrase === undefined) continue;
+    return input && !OWN_FAULTS.includes(kind) && mayEcho(phrase, input) ? { kind, provenKind: unworded } : { kind };
+  }
+  // What is forbidden or not found may be the image, or a way to serve one.
+  const aboutImage = !labelled && (status === 403 || status === 404) && input && hasImages(input);
+  return aboutImage ? { kind: unworded, provenKind: 'bad_request' } : { kind: unworded };
 }
 
 function readComplaint(body: unknown): Complaint {

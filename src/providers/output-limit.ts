@@ -8,10 +8,11 @@ const WORDINGS: readonly [RegExp, number][] = [
 ];
 
 /** The model's own maximum, if this error names it. Room left in the context window is not that: it varies by call. */
-export function outputLimitIn(errorText: string): number | undefined {
+export function outputLimitIn(errorText: string): { limit: number; phrase: string } | undefined {
   for (const [wording, offset] of WORDINGS) {
-    const limit = Number(wording.exec(errorText)?.[1]) + offset;
-    if (Number.isSafeInteger(limit) && limit > 0) return limit;
+    const [phrase = '', figure] = wording.exec(errorText) ?? [];
+    const limit = Number(figure) + offset;
+    if (Number.isSafeInteger(limit) && limit > 0) return { limit, phrase };
   }
   return undefined;
 }

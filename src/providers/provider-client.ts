@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
 import type { Dispatcher } from 'undici';
+import { ByteCollector } from '../common/byte-collector.js';
 import type { ProviderSettings } from '../config/provider-settings.js';
 import { secretsAround } from '../config/secrets.js';
 import type { CallListener, ChatRequest, ListedModel, ProviderCall, ProviderFailure } from './adapter.js';
@@ -44,7 +45,7 @@ export class ProviderClient {
   /** Never throws, and never calls the listener before it returns. */
   call(request: ChatRequest, apiKey: string | undefined, listener: CallListener): ProviderCall {
     const secrets = this.secretsWith(apiKey);
-    const exchange = new Exchange({ wire: this.wire, stream: request.stream, secrets }, listener);
+    const exchange = new Exchange({ wire: this.wire, request, secrets }, listener);
     try {
       const { path, body } = this.wire.request(request);
       const options = this.address(path, apiKey, body);
@@ -63,13 +64,12 @@ export class ProviderClient {
     try {
       const request = { ...this.address(this.wire.modelsPath, apiKey), signal };
       const { statusCode, headers, body } = await this.dispatcher.request(request);
-      const chunks: Buffer[] = [];
-      let size = 0;
+      const list = new ByteCollector();
       for await (const chunk of body as AsyncIterable<Buffer>) {
-        if ((size += chunk.length) > MAX_LISTING_BYTES) return unavailable('the list is larger than 8 MiB');
-        chunks.push(chunk);
+        list.add(chunk);
+        if (list.size > MAX_LISTING_BYTES) return unavailable('the list is larger than 8 MiB');
       }
-      const text = Buffer.concat(chunks).toString();
+      const text = list.take().toString();
       if (statusCode >= 300) return redact(httpFailure(statusCode, text, headers), this.secretsWith(apiKey));
       return (
         this.wire.readModels(parseJson(text)) ?? unavailable('the response is not a list of models; check baseUrl')

@@ -9,6 +9,7 @@ import type { Obstacle } from './health/obstacle.js';
 import { ConfiguredQuota } from './health/quota.js';
 import { chooseModel, isChatModel } from './model-choice.js';
 import type { ProviderClient } from './provider-client.js';
+import { RecentMap } from './recent-map.js';
 import { Target } from './target.js';
 
 const MAX_MODELS = 2000;
@@ -70,7 +71,7 @@ export class Provider {
   readonly touched = new Set<Target>();
 
   /** Targets that were asked for by a name that `targets` lacks. */
-  private readonly onDemand = new Map<string, Target>();
+  private readonly onDemand = new RecentMap<string, Target>(MAX_MODELS);
 
   constructor(
     readonly settings: ProviderSettings,
@@ -174,10 +175,9 @@ export class Provider {
     this.autoTargets = target ? [target] : [];
   }
 
-  /** Callers choose these names, so past the bound a target serves one call and is forgotten. */
   private demand(model: string): Target {
     const target = this.onDemand.get(model) ?? this.newTarget(model);
-    if (this.onDemand.size < MAX_MODELS) this.onDemand.set(model, target);
+    this.onDemand.set(model, target);
     return target;
   }
 

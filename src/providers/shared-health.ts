@@ -12,6 +12,10 @@ import { factAbout, providerFacts, targetFacts } from './health/facts.js';
 import { ProviderFactEntity } from './health/provider-fact.entity.js';
 import { ProviderRegistry } from './provider-registry.js';
 import type { Provider } from './provider.js';
+import { RecentMap } from './recent-map.js';
+
+/** Callers can name models, and each has facts of its own. One that is forgotten is at worst told again. */
+const MOST_KNOWN_FACTS = 50_000;
 
 /** The subject of a node's running count of its calls, which the others add to their own. */
 const USE = 'use ';
@@ -36,6 +40,8 @@ interface Sharing {
   useSubject: string;
   /** By subject: what was last published or adopted. */
   known: Map<string, string>;
+  /** By subject: each other node's count, as last added. */
+  counted: Map<string, string>;
 }
 
 /** Tells the other nodes of breakers, cooldowns and quota, and hears theirs. Of two reports, the later stands. */
@@ -89,16 +95,16 @@ export class SharedHealth implements OnModuleInit {
       this.version = Math.max(this.version, version);
       const provider = byName.get(name);
       if (!provider || node === this.cluster.node) continue;
-      const { known } = this.sharingOf(provider);
-      const before = known.get(subject) ?? 'null';
+      const { known, counted } = this.sharingOf(provider);
       if (subject.startsWith(USE)) {
-        if (countUse) addUse(provider, before, body);
-      } else {
-        const fact = factAbout(provider, subject);
-        // What this node has learnt since, and has yet to tell, is newer.
-        if (fact?.read() !== before) continue;
-        fact.adopt(body);
+        if (countUse) addUse(provider, counted.get(subject) ?? 'null', body);
+        counted.set(subject, body);
+        continue;
       }
+      const fact = factAbout(provider, subject);
+      // What this node has learnt since, and has yet to tell, is newer.
+      if (fact?.read() !== (known.get(subject) ?? 'null')) continue;
+      fact.adopt(body);
       known.set(subject, body);
     }
   }
@@ -108,7 +114,8 @@ export class SharedHealth implements OnModuleInit {
     if (!sharing) {
       const hmac = createHmac('sha256', this.keyring.derive('provider facts'));
       const name = hmac.update(JSON.stringify(provider.settings, sortKeys)).digest('base64url');
-      this.sharing.set(provider, (sharing = { name, useSubject: USE + randomUUID(), known: new Map() }));
+      sharing = { name, useSubject: USE + randomUUID(), known: new RecentMap(MOST_KNOWN_FACTS), counted: new Map() };
+      this.sharing.set(provider, sharing);
     }
     return sharing;
   }

@@ -5,10 +5,14 @@ import { lookUpModel } from './catalog.js';
 import { longer, type Obstacle, standing } from './health/obstacle.js';
 import { ReportedQuota } from './health/quota.js';
 import { Price } from './price.js';
+import { PromptOverhead } from './prompt-overhead.js';
 import type { Provider, ProviderKey } from './provider.js';
 
 /** Ollama passes these on to its hosted service. */
 const CLOUD_MODEL = /[:-]cloud$/;
+
+/** No chat model's maximum is lower. */
+const LEAST_OUTPUT_LIMIT = 256;
 
 /** One key's standing with one model. Providers set their rate limits at this grain. */
 export interface KeyUse {
@@ -34,8 +38,7 @@ export class Target {
   readonly imageTokens: number;
   readonly keys: KeyUse[];
   maxOutputTokens: number | undefined;
-  /** Tokens that the provider adds to every prompt. It grows if a bill shows more. */
-  promptOverhead: number;
+  readonly promptOverhead: PromptOverhead;
   lockout: Obstacle | undefined;
   inFlight = 0;
   calls = 0;
@@ -64,7 +67,7 @@ export class Target {
     this.takesImages = settings.inputs?.includes('image') ?? !textOnlyModels?.test(settings.id);
     this.deprecated = listed?.deprecated ?? false;
     this.uncappedReasoning = uncappedReasoning?.test(settings.id) ?? false;
-    this.promptOverhead = promptOverhead;
+    this.promptOverhead = new PromptOverhead(promptOverhead);
     this.imageTokens = settings.id.includes('gpt-4o-mini') ? 50_000 : 6000;
     this.keys = provider.keys.map((key) => ({ key, quota: new ReportedQuota(), strikes: 0 }));
   }
@@ -74,6 +77,11 @@ export class Target {
     this.contextWindow = contextWindow ?? this.contextWindow;
     this.maxOutputTokens ??= maxOutputTokens;
     this.takesImages = takesImages ?? this.takesImages;
+  }
+
+  /** A refusal named this maximum, and a call that kept to it was answered. */
+  learnOutputLimit(limit: number): void {
+    if (limit >= LEAST_OUTPUT_LIMIT) this.maxOutputTokens = limit;
   }
 
   /** Undefined if it is not known, which never means free. */
@@ -99,9 +107,10 @@ export class Target {
     return longer(shared, soonest);
   }
 
-  /** Keys take turns, unless each is to be drained `inOrder`. */
-  usableKey(tokens: number, now: number, inOrder: boolean): KeyUse | undefined {
-    const usable = this.keys.filter((use) => !keyObstacle(use, tokens, now));
+  /** Keys take turns, unless each is to be drained `inOrder`. Those that have `refused` the request come last. */
+  usableKey(tokens: number, now: number, inOrder: boolean, refused?: ReadonlySet<KeyUse>): KeyUse | undefined {
+    let usable = this.keys.filter((use) => !keyObstacle(use, tokens, now));
+    if (refused && usable.some((use) => !refused.has(use))) usable = usable.filter((use) => !refused.has(use));
     return usable[inOrder ? 0 : this.calls % usable.length];
   }
 

@@ -204,7 +204,8 @@ export class Attempt implements CallListener {
     else if (ending.type === 'failed') admission.failed(ending.failure);
     else admission.end();
     // Some providers add a prompt of their own. The next reservation allows for it.
-    candidate.target.promptOverhead += size.excessIn(inputTokens, candidate.target);
+    const reported = this.usage?.inputTokens;
+    if (reported) candidate.target.promptOverhead.hear(reported, size.excessIn(reported));
     this.plan.onEnd({ ending, text: this.text, latencyMs, firstTokenMs: this.firstTokenMs, charge });
   }
 

@@ -44,6 +44,8 @@ export interface Needs {
   budgetedMaxTokens: number;
   /** A window of this size has already proved too small. */
   outgrownWindow: number;
+  /** The maximums that targets have named in refusing this request. */
+  namedLimits?: ReadonlyMap<Target, { limit: number }>;
   allowed: ((target: Target) => boolean) | undefined;
 }
 
@@ -78,6 +80,8 @@ function termsAt(target: Target, position: number, needs: Needs, now: number): C
   const price = target.priceAt(now);
   const budgeted = allowance !== undefined && !price?.free;
   let maxTokens = needs.maxTokens ?? (budgeted ? (target.maxOutputTokens ?? needs.budgetedMaxTokens) : undefined);
+  const named = needs.namedLimits?.get(target);
+  if (named) maxTokens = Math.min(maxTokens ?? Infinity, named.limit);
   let cramped = false;
   if (maxTokens !== undefined) {
     // Providers refuse a cap that the model or its window cannot hold. The margin covers an estimate that is low.

@@ -15,7 +15,7 @@ export const NO_PROVIDER: RouteFailure = {
     'or list `providers` in signalbox.yaml, and restart the server.',
 };
 
-const WORDS: Record<SkipReason, string> = {
+const WORDS: Record<Exclude<SkipReason, 'not_allowed'>, string> = {
   circuit_breaker_open: 'its circuit breaker is open',
   model_locked_out: 'the provider does not know the model',
   bad_key: 'the provider refused the key',
@@ -24,7 +24,6 @@ const WORDS: Record<SkipReason, string> = {
   quota_exceeded: 'its quota is used up',
   over_budget: 'it is over budget',
   budget_held: 'running calls hold the rest of the budget',
-  not_allowed: 'this caller may not use it',
   provider_disabled: 'its provider is disabled',
   price_unknown: 'its price is unknown',
   cost_unbounded: 'no cap bounds its reasoning, so no budget can',
@@ -38,7 +37,7 @@ const NAMED_TARGETS = 4;
 
 /** Why no target could be tried at all. */
 export function nothingFits(skipped: Skipped[], allowance: Allowance | undefined, now: number): RouteFailure {
-  const reasons = listed(skipped.map(({ target, reason }) => `${target.id}: ${WORDS[reason]}`));
+  const reasons = listed(describeSkipped(skipped)) || `this caller may use none of the route's models`;
   const retryAfterMs = soonestRetry(skipped, now);
   const has = (some: readonly SkipReason[]) => skipped.some(({ reason }) => some.includes(reason));
   if (retryAfterMs !== undefined) {
@@ -64,10 +63,7 @@ export function allFailed(
   now: number,
 ): RouteFailure {
   const untried = blocked.filter(({ target }) => !attempts.some((attempt) => wentTo(attempt, target)));
-  const reasons = [
-    ...attempts.map(describeAttempt),
-    ...untried.map(({ target, reason }) => `${target.id}: ${WORDS[reason]}`),
-  ];
+  const reasons = [...attempts.map(describeAttempt), ...describeSkipped(untried)];
   return {
     state: 'failed',
     message: `No provider answered (${listed(reasons)})`,
@@ -81,6 +77,11 @@ export function wentTo({ provider, model }: AttemptRecord, target: Target): bool
 
 export function describeAttempt({ provider, model, error, outcome }: AttemptRecord): string {
   return `${provider}/${model}: ${error ?? outcome}`;
+}
+
+/** A caller is not told of models that it may not use. */
+function describeSkipped(skipped: Skipped[]): string[] {
+  return skipped.flatMap(({ target, reason }) => (reason === 'not_allowed' ? [] : `${target.id}: ${WORDS[reason]}`));
 }
 
 function soonestRetry(skipped: Skipped[], now: number): number | undefined {

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../common/json.js';
-import { formatUsd, type Money, toUsd } from '../common/money.js';
+import { formatUsd, type Money } from '../common/money.js';
 import type { TaskAccount } from '../spend/account.js';
+import { type CostEnvelope, costEnvelopeOf } from '../spend/cost-envelope.js';
 import type { AttemptRecord, Decision } from './decisions/decision.js';
 
 export interface TraceEvent {
@@ -9,15 +10,6 @@ export interface TraceEvent {
   model: string;
   timestamp: string;
   reason?: string;
-}
-
-export interface CostEnvelope {
-  /** Null, like `actual`, where a price is unknown. */
-  estimated: number | null;
-  actual: number | null;
-  currency: 'USD';
-  /** `actual` rests on our own token count, because a provider never reported its own. */
-  usage_estimated?: true;
 }
 
 /** How a routed call ended, when it was not with an answer. */
@@ -32,29 +24,31 @@ const KEPT_TRACE_EVENTS = 100;
 
 /** The result fields of a task. They cover all of its routed calls, in every turn. */
 export class RouteReport {
-  private envelope: CostEnvelope;
+  private envelope: CostEnvelope | undefined;
   private trace: TraceEvent[];
 
   constructor(
     readonly account: TaskAccount,
     private earlier: JsonObject,
   ) {
-    this.envelope = (earlier.cost_envelope as CostEnvelope | undefined) ?? { estimated: 0, actual: 0, currency: 'USD' };
+    this.envelope = earlier.cost_envelope as CostEnvelope | undefined;
     this.trace = (earlier.resilience_trace as TraceEvent[] | undefined) ?? [];
   }
 
   /** Adds a call, whose cost is already in the account, and gives the task's metadata. */
   add({ attempts, latencyMs }: Decision, cost: Money | null, refusal: Refusal | undefined): JsonObject {
     const last = attempts.at(-1);
-    const { estimated, actual, usage_estimated } = this.envelope;
+    const { estimated = 0, actual, usage_estimated = false } = this.envelope ?? {};
     const estimate = last ? last.estimate : 0;
-    this.envelope = {
-      estimated: estimated === null || estimate === null ? null : Math.round((estimated + estimate) * 1e12) / 1e12,
-      actual: actual === null || cost === null || this.account.unpriced ? null : toUsd(this.account.spent),
-      currency: 'USD',
-      usage_estimated:
-        usage_estimated ?? (this.account.estimated || attempts.some((attempt) => attempt.estimated) || undefined),
-    };
+    const { account } = this;
+    this.envelope = costEnvelopeOf(
+      {
+        spent: account.spent,
+        unpriced: account.unpriced || actual === null || cost === null,
+        estimated: account.estimated || usage_estimated || attempts.some((attempt) => attempt.estimated),
+      },
+      estimated === null || estimate === null ? null : Math.round((estimated + estimate) * 1e12) / 1e12,
+    );
     this.trace = this.trace.concat(...attempts.map(traceOf)).slice(-KEPT_TRACE_EVENTS);
     const answer = refusal ? undefined : last;
     const { earlier } = this;

@@ -42,6 +42,8 @@ export interface RouteResult {
 export interface CallSetting {
   task: SkillContext;
   request: RouteRequest;
+  /** In USD: the lower of the call's and the task's. */
+  budget: number | undefined;
   route: Route;
   /** Why the route is empty, if providers are configured. */
   problem: string | undefined;
@@ -74,6 +76,9 @@ export class RoutedCall {
   private readonly tried = new Set<Target>();
   private readonly options: RouteOptions;
   private outgrownWindow = 0;
+  /** They bind only this request, until an answer bears out one that is `trusted` to be in the provider's own words. */
+  private namedLimits: Map<Target, { limit: number; trusted: boolean }> | undefined;
+  private refusedKeys: Set<KeyUse> | undefined;
   private timesOutbid = 0;
   private attempt: Attempt | undefined;
   private stopWaiting: (() => void) | undefined;
@@ -101,16 +106,17 @@ export class RoutedCall {
 
   /** Nothing is awaited between reading the budgets here and reserving against them. */
   private tryNext(): void {
-    const { task, route, size, report, settings, budgets } = this.setting;
+    const { task, budget, route, size, report, settings, budgets } = this.setting;
     if (task.aborted) return this.fail(STOPPED);
     const { attempts } = this.recorder;
     const now = Date.now();
     const needs: Needs = {
       size,
       maxTokens: this.options.max_tokens,
-      allowance: Allowance.of(this.options.budget, report.account, budgets.standing(task.caller, now)),
+      allowance: Allowance.of(budget, report.account, budgets.standing(task.caller, now)),
       budgetedMaxTokens: settings.budgetedMaxTokens,
       outgrownWindow: this.outgrownWindow,
+      namedLimits: this.namedLimits,
       allowed: allowedOn(route, task.caller),
     };
     const [usable, skipped] = screen(route, this.tried, needs, now);
@@ -150,7 +156,12 @@ export class RoutedCall {
       for (const { target, cramped } of usable) if (cramped) skipped.push({ target, reason: 'over_budget' });
       candidates = usable.filter(({ cramped }) => !cramped);
     }
-    if (attempts.length === 0 || attempts.length + 1 < this.setting.settings.maxAttempts) return candidates;
+    if (attempts.length === 0) return candidates;
+    if (attempts.length + 1 < this.setting.settings.maxAttempts) {
+      // Only a retry at the same target can bear out the maximum that it named.
+      const corrected = candidates.filter(({ target }) => this.namedLimits?.has(target));
+      return corrected.length > 0 ? corrected : candidates;
+    }
     // One provider's many keys must not use up the last attempt too.
     const untried = candidates.filter(({ target }) => !attempts.some((attempt) => wentTo(attempt, target)));
     return untried.length > 0 ? untried : candidates;
@@ -165,7 +176,7 @@ export class RoutedCall {
 
     const worstCase = budgeted ? worstCaseOf(candidate) : undefined;
     const payment = { task: task.serial, owner: task.caller.id, provider: target.provider.id, model: target.model };
-    const key = target.usableKey(size.likely, now, route.strategy === 'fill-first') as KeyUse;
+    const key = target.usableKey(size.likely, now, route.strategy === 'fill-first', this.refusedKeys) as KeyUse;
     const estimate = price?.estimate(size.likely, Math.min(target.typicalOutput, maxTokens ?? Infinity));
     const watched = request.onText !== undefined && !task.blocking;
     const plan: AttemptPlan = {
@@ -193,7 +204,7 @@ export class RoutedCall {
         }
         const record = this.recorder.attempt(chosen, plan, now, estimate, result);
         observer.ended(task, target, result, record, span);
-        this.ended(target, result, record);
+        this.ended(target, key, result, record);
       },
     };
     const previous = this.recorder.attempts.at(-1);
@@ -203,16 +214,18 @@ export class RoutedCall {
     this.attempt.start();
   }
 
-  private ended(target: Target, { ending, text, charge }: AttemptResult, record: AttemptRecord): void {
+  private ended(target: Target, key: KeyUse, { ending, text, charge }: AttemptResult, record: AttemptRecord): void {
     if (ending.type === 'aborted') return this.fail(STOPPED, ending.error);
     if (ending.type === 'finished') {
       if (ending.reason === 'content_filter' && text === '') return this.fail(filtered(record));
+      const named = this.namedLimits?.get(target);
+      if (named?.trusted) target.learnOutputLimit(named.limit);
       const { provider, model } = record;
       this.conclude(undefined);
       return this.resolve({ text, finishReason: ending.reason, provider, model, usage: charge?.usage as Usage });
     }
 
-    const { kind, outputLimit } = ending.failure;
+    const { kind, provenKind, outputLimit } = ending.failure;
     const cause = describeAttempt(record);
     if (text !== '') return this.fail({ state: 'failed', message: `The answer broke off (${cause})` });
     if (kind === 'content_filtered') return this.fail(filtered(record));
@@ -229,7 +242,11 @@ export class RoutedCall {
     if (kind === 'context_too_long') this.outgrownWindow = Math.max(this.outgrownWindow, target.contextWindow ?? 0);
     // A fault of the key leaves the target open to its other keys.
     const keyFault = kind === 'bad_key' || kind === 'out_of_credit' || kind === 'rate_limited';
-    if (!capWasTooHigh && !(keyFault && target.keys.length > 1)) this.tried.add(target);
+    // Such a key is not set aside, so it is for this request to avoid it.
+    if (keyFault && provenKind) (this.refusedKeys ??= new Set()).add(key);
+    const keysRemain = target.keys.length > 1 && target.keys.some((use) => !this.refusedKeys?.has(use));
+    if (capWasTooHigh) (this.namedLimits ??= new Map()).set(target, { limit: outputLimit, trusted: !provenKind });
+    else if (!(keyFault && keysRemain)) this.tried.add(target);
     this.tryNext();
   }
 

@@ -69,6 +69,7 @@ export class Router implements OnApplicationBootstrap {
   /** Rejects with a `SkillError` that says why, when no provider can or does answer. */
   async complete(task: SkillContext, request: RouteRequest): Promise<RouteResult> {
     const { options = {}, messages, memory } = request;
+    const budget = lowerOf(options.budget, task.budget);
     const report = await this.reportOf(task);
     const listing = this.providers.ready();
     if (listing) await listing;
@@ -85,13 +86,13 @@ export class Router implements OnApplicationBootstrap {
         : new PromptSize(messages);
     const refreshing = this.budgets.refresh(task.caller);
     if (refreshing) await refreshing;
-    const allowance = Allowance.of(options.budget, report.account, this.budgets.standing(task.caller));
+    const allowance = Allowance.of(budget, report.account, this.budgets.standing(task.caller));
     const counting = refineSize(size, route.targets, allowance, this.counter);
     if (counting) await counting;
 
     const { budgets, decisions, observer } = this;
     const settings = this.config.routing;
-    const setting = { task, request, route, problem, size, report, settings, budgets, decisions, observer };
+    const setting = { task, request, budget, route, problem, size, report, settings, budgets, decisions, observer };
     return new Promise((resolve, reject) => new RoutedCall(setting, resolve, reject).start());
   }
 
@@ -119,4 +120,9 @@ export class Router implements OnApplicationBootstrap {
         ? new RouteReport(account, task.resumed ? task.metadata : {})
         : account.then((loaded) => new RouteReport(loaded, task.metadata)));
   }
+}
+
+function lowerOf(a: number | undefined, b: number | undefined): number | undefined {
+  const lower = Math.min(a ?? Infinity, b ?? Infinity);
+  return lower === Infinity ? undefined : lower;
 }

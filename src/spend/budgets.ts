@@ -8,10 +8,12 @@ import { DAY } from '../common/time-units.js';
 import { Database } from '../database/database.js';
 import { ignoreConflict } from '../database/write.js';
 import { Log } from '../telemetry/log.js';
-import { type BudgetStanding, CallerAccount, type TaskAccount } from './account.js';
+import { type Account, type BudgetStanding, CallerAccount, type TaskAccount } from './account.js';
 import { type Ceiling, type Payment, settling } from './charges.js';
 import { Ledger } from './ledger.js';
 import { Reservation } from './reservation.js';
+
+const FIRST_SWEEP_AT = 1024;
 
 /**
  * Running totals of spend. Checking and reserving take no await between them, so no two calls of this process can be
@@ -20,6 +22,7 @@ import { Reservation } from './reservation.js';
 @Injectable()
 export class Budgets implements OnModuleInit {
   private readonly accounts = new Map<string, CallerAccount>();
+  private sweepAt = FIRST_SWEEP_AT;
   private readonly refreshes = new SharedRuns((owners: string[]) => this.readAccounts([...new Set(owners)]));
 
   constructor(
@@ -53,15 +56,28 @@ export class Budgets implements OnModuleInit {
 
   reserve(caller: Caller, payment: Payment, task: TaskAccount, amount: Money): Reservation {
     const ceiling = amount > 0n && this.cluster.shared ? ceilingOf(caller) : undefined;
-    const key = this.accountOf(caller.id);
+    const key = new AccountByOwner(this, caller.id);
     const accounts = task.parent ? [...task.lineage(), key] : [task, key];
     return new Reservation(payment, accounts, amount, ceiling, this.database, this.log);
   }
 
+  /** Use it at once: an empty account may be dropped. */
   accountOf(owner: string): CallerAccount {
     let account = this.accounts.get(owner);
-    if (!account) this.accounts.set(owner, (account = new CallerAccount()));
+    if (account) return account;
+    if (this.accounts.size >= this.sweepAt) this.dropEmptyAccounts();
+    this.accounts.set(owner, (account = new CallerAccount()));
     return account;
+  }
+
+  /** Token issuers bring callers without end. Only those who hold money, or have spent some this month, need keeping. */
+  private dropEmptyAccounts(): void {
+    const now = Date.now();
+    for (const [owner, account] of this.accounts) {
+      const { spent, held } = account.standing({ usd: 0, per: 'month' }, now);
+      if (spent === 0n && held === 0n) this.accounts.delete(owner);
+    }
+    this.sweepAt = Math.max(FIRST_SWEEP_AT, this.accounts.size * 2);
   }
 
   private async readAccounts(owners: string[]): Promise<void> {
@@ -76,6 +92,26 @@ export class Budgets implements OnModuleInit {
     await Promise.all(commits.map((commit) => commit.catch(ignoreConflict)));
     if (holds.length > 0)
       this.log.warn('Charged the provider calls that were open when the server stopped', { count: holds.length });
+  }
+}
+
+/** A call that holds no money can outlast its caller's empty account, so it finds the account anew each time. */
+class AccountByOwner implements Account {
+  constructor(
+    private readonly budgets: Budgets,
+    private readonly owner: string,
+  ) {}
+
+  get held(): Money {
+    return this.budgets.accountOf(this.owner).held;
+  }
+
+  set held(amount: Money) {
+    this.budgets.accountOf(this.owner).held = amount;
+  }
+
+  charge(cost: Money, at: number): void {
+    this.budgets.accountOf(this.owner).charge(cost, at);
   }
 }
 

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { isJsonObject } from '../common/json.js';
-import { fromUsd, toUsd } from '../common/money.js';
+import { fromUsd } from '../common/money.js';
 import type { SkillContext } from '../skills/skill.js';
 import { TaskAccount } from './account.js';
+import { type CostEnvelope, costEnvelopeOf } from './cost-envelope.js';
 import { Ledger } from './ledger.js';
 
 /** Where a run keeps its account. A `WeakMap` would do, but makes each one outlive the young generation. */
@@ -31,15 +31,8 @@ export class TaskAccounts {
   report(task: Run): void {
     const account = task[ACCOUNT];
     if (!(account instanceof TaskAccount)) return;
-    const earlier = task.metadata.cost_envelope;
-    task.report({
-      cost_envelope: {
-        estimated: isJsonObject(earlier) ? earlier.estimated : null,
-        actual: account.unpriced ? null : toUsd(account.spent),
-        currency: 'USD',
-        usage_estimated: account.estimated || undefined,
-      },
-    });
+    const earlier = task.metadata.cost_envelope as CostEnvelope | undefined;
+    task.report({ cost_envelope: costEnvelopeOf(account, earlier?.estimated ?? null) });
   }
 
   private async load(task: Run): Promise<TaskAccount> {

@@ -87,6 +87,16 @@ describe("a task's budget", () => {
     expect(billedFor(a.calls)).toBeLessThanOrEqual(600);
   });
 
+  it.each([
+    [0, undefined],
+    [0, 1],
+    [1, 0],
+  ])('of %s holds beside a budget of %s on the call', async (budget, ofCall) => {
+    const skills = [routingSkill((ask) => ask({ budget: ofCall }).then(() => complete()))];
+    const { send, a } = await startRouter({ a: answers }, { skills });
+    expect([stateOf(await send({ skill: 'custom', budget })), a.callCount]).toEqual(['rejected', 0]);
+  });
+
   it('has parallel calls wait for money that another holds, until the task ends', async () => {
     const skills = [routingSkill((ask) => Promise.all(times(3, () => ask())).then(() => complete()))];
     const { agent, send, a, folder } = await startRouter({ a: answers }, { skills });
@@ -154,6 +164,15 @@ describe('the size of a prompt', () => {
     const { send } = await startRouter({ a: () => ({ chunks: words(2000), usage: { inputTokens: 500 } }) });
     await send();
     expect((await send({ budget: 0.001 })).metadata.cost_envelope.actual).toBe(0.001);
+  });
+
+  it('recovers from one odd bill', async () => {
+    const { send, routesOf, a } = await startRouter({ a: () => ({ text: 'odd', usage: { inputTokens: 60_000 } }) });
+    await send();
+    expect(stateOf(await send({ budget: 0.01 }))).toBe('rejected');
+    a.script = answers;
+    await routesOf(3);
+    expect(stateOf(await send({ budget: 0.01 }))).toBe('completed');
   });
 
   it('is counted without holding up other requests, or the counting of theirs', async () => {

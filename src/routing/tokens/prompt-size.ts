@@ -62,12 +62,12 @@ export class PromptSize {
   mostAt({ model, imageTokens, promptOverhead }: Target): number {
     const { most, mostIfNative } = this.text;
     const text = mostIfNative !== undefined && NATIVE_MODELS.test(model) ? mostIfNative : most;
-    return text + this.parts * MESSAGE_OVERHEAD.most + this.images * imageTokens + promptOverhead;
+    return text + this.parts * MESSAGE_OVERHEAD.most + this.images * imageTokens + promptOverhead.tokens;
   }
 
   /** The billed tokens that this prompt cannot account for. An image can account for any number. */
-  excessIn(billed: number, { promptOverhead }: Target): number {
+  excessIn(billed: number): number {
     if (this.images > 0) return 0;
-    return Math.max(0, billed - this.bytes - this.parts * MESSAGE_OVERHEAD.most - promptOverhead);
+    return Math.max(0, billed - this.bytes - this.parts * MESSAGE_OVERHEAD.most);
   }
 }
