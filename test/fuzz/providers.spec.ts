@@ -108,7 +108,7 @@ describe.each(KINDS)('a response of the kind $kind', ({ kind, wire, list, frames
     const names = ['onResponse', 'onText', 'onReasoning', 'onUsage', 'onFinish', 'onFailure'];
     const listener: any = Object.fromEntries(names.map((name) => [name, (value) => heard.push([name, value])]));
     const exchange = new Exchange({ wire, request: { model: 'm', messages: [], stream }, secrets: [] }, listener);
-    exchange.onResponseStart(undefined, status, { 'content-type': stream ? 'text/event-stream' : 'application/json' });
+    exchange.onResponseStart({} as any, status, { 'content-type': stream ? 'text/event-stream' : 'application/json' });
     const ends = [...cutsAt.map((at) => at % (body.length + 1)).sort((a, b) => a - b), body.length];
     ends.forEach((end, index) => exchange.onResponseData(undefined, body.subarray(ends[index - 1] ?? 0, end)));
     exchange.onResponseEnd();
