@@ -4,6 +4,7 @@ import { type BeforeApplicationShutdown, type DynamicModule, Injectable, type Ty
 import { Authenticator } from './auth/authenticator.js';
 import { isLoopback } from './auth/local-request.js';
 import { LAST_REPLIES, sendJson } from './common/http.js';
+import { boundOnceWritten } from './common/unread-replies.js';
 import { TaskRecovery } from './tasks/engine/task-recovery.js';
 
 const NOT_LOCAL = 'Forbidden: without keys, Signalbox answers only connections from its own machine. Set apiKey.';
@@ -23,6 +24,7 @@ export class Embedding implements BeforeApplicationShutdown {
     if (this.authenticator.keyless && !isLoopback(request.socket.remoteAddress ?? '')) {
       return sendJson(response, 403, { error: NOT_LOCAL });
     }
+    boundOnceWritten(response);
     if (!response.closed) this.open.add(response.once('close', () => this.open.delete(response)));
     next();
   };
