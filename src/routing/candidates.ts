@@ -22,7 +22,6 @@ export interface Candidate {
 export type SkipReason =
   | ObstacleReason
   | BudgetRefusal
-  | 'not_allowed'
   | 'provider_disabled'
   | 'price_unknown'
   | 'cost_unbounded'
@@ -57,7 +56,8 @@ export function screen(route: Route, tried: ReadonlySet<Target>, needs: Needs, n
   const candidates: Candidate[] = [];
   const skipped: Skipped[] = [];
   route.targets.forEach((target, position) => {
-    if (tried.has(target)) return;
+    // A caller reads its own decisions, so a target that it may not use is not even named as skipped.
+    if (tried.has(target) || needs.allowed?.(target) === false) return;
     const terms = termsAt(target, position, needs, now);
     if (typeof terms === 'string') return void skipped.push({ target, reason: terms });
     const obstacle = target.obstacle(terms.size.likely, now);
@@ -68,7 +68,6 @@ export function screen(route: Route, tried: ReadonlySet<Target>, needs: Needs, n
 }
 
 function termsAt(target: Target, position: number, needs: Needs, now: number): Candidate | SkipReason {
-  if (needs.allowed?.(target) === false) return 'not_allowed';
   if (target.provider.disabled) return 'provider_disabled';
   const { allowance } = needs;
   const size = needs.size.at(target);

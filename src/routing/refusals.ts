@@ -15,7 +15,7 @@ export const NO_PROVIDER: RouteFailure = {
     'or list `providers` in signalbox.yaml, and restart the server.',
 };
 
-const WORDS: Record<Exclude<SkipReason, 'not_allowed'>, string> = {
+const WORDS: Record<SkipReason, string> = {
   circuit_breaker_open: 'its circuit breaker is open',
   model_locked_out: 'the provider does not know the model',
   bad_key: 'the provider refused the key',
@@ -81,7 +81,7 @@ export function describeAttempt({ provider, model, error, outcome }: AttemptReco
 
 /** A caller is not told of models that it may not use. */
 function describeSkipped(skipped: Skipped[]): string[] {
-  return skipped.flatMap(({ target, reason }) => (reason === 'not_allowed' ? [] : `${target.id}: ${WORDS[reason]}`));
+  return skipped.map(({ target, reason }) => `${target.id}: ${WORDS[reason]}`);
 }
 
 function soonestRetry(skipped: Skipped[], now: number): number | undefined {

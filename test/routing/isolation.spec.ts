@@ -86,4 +86,9 @@ it('names no model that the caller may not use', async () => {
     expect(text).toContain('a/m');
     expect(text).not.toContain('hidden');
   }
+  const read = async (path: string): Promise<any> =>
+    (await fetch(`${url}/api/a2a/tasks${path}`, { headers: { authorization: `Bearer ${secret}` } })).json();
+  const explained = JSON.stringify(await read(`/${(await read('')).tasks[0].id}/explain`));
+  expect(explained).toContain('a/m');
+  expect(explained).not.toContain('hidden');
 });
