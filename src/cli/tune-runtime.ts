@@ -7,4 +7,6 @@ export function tuneRuntime(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
   // A minor collection costs by the tasks in flight, so it should wait until the young generation is really full.
   setFlagsFromString('--no-minor-gc-task');
+  // A task passes through many small functions, of which V8's usual budget inlines too few.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=3000');
 }
