@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { expect } from '@jest/globals';
 import { OTHER_KEY, startSignalbox } from '../support/signalbox.js';

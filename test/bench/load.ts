@@ -11,7 +11,7 @@ import { percentile } from './statistics.js';
 export type Turn = (server: Server, seconds: number) => Promise<Sample>;
 
 /** Makes one call and checks its reply. It may give the time that is to count in place of its whole length. */
-export type Act = (caller: Caller) => Promise<number | void>;
+export type Act = (caller: Caller) => Promise<number> | Promise<void>;
 
 /** A closed loop: each caller has one connection, and calls again as soon as it has its answer. */
 export interface Load {
