@@ -9,7 +9,7 @@ import {
   jwtVerify,
 } from 'jose';
 import { type Dispatcher, fetch } from 'undici';
-import { messageOf, RequestError } from '../common/errors.js';
+import { messageOf, RequestError, Unavailable } from '../common/errors.js';
 import { isJsonObject } from '../common/json.js';
 import { type ClaimRuleSettings, type IssuerSettings, trustedUrl } from '../config/access-settings.js';
 import { type Caller, callerWith } from './caller.js';
@@ -74,7 +74,7 @@ export class Issuer {
       if (tokenFaults.some((fault) => error instanceof fault)) throw error;
       this.onOutage(error);
       const message = `The signing keys of the issuer ${this.settings.id} cannot be fetched`;
-      throw new RequestError('unavailable', message, { retryAfterMs: REFETCH_PAUSE });
+      throw new Unavailable(message, REFETCH_PAUSE);
     }
   }
 

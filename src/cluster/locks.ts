@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RequestError } from '../common/errors.js';
+import { Unavailable } from '../common/errors.js';
 import { OneAtATime } from '../common/one-at-a-time.js';
 import type { Peers } from '../database/peers.js';
 
@@ -7,9 +7,9 @@ const TRY_AGAIN_AFTER = 20;
 
 const LONGEST_WAIT = 30_000;
 
-export class LockBusy extends RequestError {
+export class LockBusy extends Unavailable {
   constructor(name: string) {
-    super('unavailable', `Another node has been changing the ${name} for too long`, { retryAfterMs: 1000 });
+    super(`Another node has been changing the ${name} for too long`);
   }
 }
 

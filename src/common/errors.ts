@@ -42,6 +42,13 @@ export class RequestError extends Error {
   }
 }
 
+/** A refusal that will pass by itself. Its message is logged, so it must not quote the request. */
+export class Unavailable extends RequestError {
+  constructor(message: string, retryAfterMs = 1000) {
+    super('unavailable', message, { retryAfterMs });
+  }
+}
+
 export function invalidParams(field: string, problem: string): RequestError {
   return new RequestError('invalid_params', `Invalid params: ${field} ${problem}`, { field });
 }

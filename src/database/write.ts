@@ -1,4 +1,4 @@
-import { messageOf, RequestError } from '../common/errors.js';
+import { messageOf, type RequestError, Unavailable } from '../common/errors.js';
 
 /** `json` takes JSON text and stores it untouched, which keeps NUL and lone surrogates. */
 interface ParameterTypes {
@@ -107,9 +107,9 @@ export function ignoreConflict(error: unknown): void {
 }
 
 /** The database cannot take any write just now. Nothing of the operation was stored, and it may be tried again. */
-export class StorageUnavailable extends RequestError {
+export class StorageUnavailable extends Unavailable {
   constructor(cause: string) {
-    super('unavailable', `The database cannot be written: ${cause}`, { retryAfterMs: 1000 });
+    super(`The database cannot be written: ${cause}`);
   }
 }
 

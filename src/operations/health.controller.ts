@@ -3,7 +3,7 @@ import { Documented } from '../admin/http/documented.js';
 import { enumOf, shape } from '../admin/http/schemas.js';
 import { ApiArea } from '../agent-card/api-area.decorator.js';
 import { PublicGuard } from '../auth/public.guard.js';
-import { RequestError } from '../common/errors.js';
+import { Unavailable } from '../common/errors.js';
 import { RequestErrorFilter } from '../common/request-error.filter.js';
 import { Readiness } from './readiness.js';
 
@@ -32,7 +32,7 @@ export class HealthController {
   })
   async ready(): Promise<object> {
     const obstacle = await this.readiness.obstacle();
-    if (obstacle) throw new RequestError('unavailable', obstacle, { retryAfterMs: 1000 });
+    if (obstacle) throw new Unavailable(obstacle);
     return { status: 'ready' };
   }
 }

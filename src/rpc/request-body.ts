@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { ByteCollector } from '../common/byte-collector.js';
-import { messageOf, RequestError } from '../common/errors.js';
+import { messageOf, RequestError, Unavailable } from '../common/errors.js';
 import { MAX_NESTING, nestsTooDeep } from '../common/json.js';
 import { SMALL_BODY_BYTES, Transfers } from '../common/transfers.js';
 
@@ -56,7 +56,7 @@ function tooLarge(): RequestError {
 }
 
 function crowdedOut(): RequestError {
-  return new RequestError('unavailable', 'The server is receiving too many large requests', { retryAfterMs: 1000 });
+  return new Unavailable('The server is receiving too many large requests');
 }
 
 function cutOff(): RequestError {

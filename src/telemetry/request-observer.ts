@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import { RequestError } from '../common/errors.js';
+import { RequestError, Unavailable } from '../common/errors.js';
 import { HTTP_STATUS } from '../common/http.js';
 import { requestIdOf } from '../common/request-id.js';
 import { Figures } from './figures.js';
@@ -28,15 +28,19 @@ export class RequestObserver {
     };
   }
 
-  /** A refusal's text is left out, because it can quote the request. */
+  /** A refusal's text is left out, because it can quote the request, unless it says what is wrong with the server. */
   failed(error: unknown, headers: IncomingHttpHeaders): void {
     const requestId = requestIdOf(headers);
     const kind = error instanceof RequestError ? error.kind : 'internal';
     // That is one dialect's way to return a failed task, which has been counted as a task.
     if (kind === 'task_failed') return;
     this.figures.refusals.add(kind);
-    if (!(error instanceof RequestError)) this.log.error('A call failed unexpectedly', { requestId, error });
-    else this.log[BY_POLICY.includes(HTTP_STATUS[kind]) ? 'warn' : 'debug'](`Refused a call: ${kind}`, { requestId });
+    if (!(error instanceof RequestError)) return this.log.error('A call failed unexpectedly', { requestId, error });
+    const reason = error instanceof Unavailable ? error.message : undefined;
+    this.log[BY_POLICY.includes(HTTP_STATUS[kind]) ? 'warn' : 'debug'](`Refused a call: ${kind}`, {
+      requestId,
+      reason,
+    });
   }
 
   /** Gives the function to call when the stream closes. */

@@ -4,7 +4,7 @@ import { filter, firstValueFrom } from 'rxjs';
 import { ApiArea } from '../../agent-card/api-area.decorator.js';
 import { assertMayUseSkill, assertStillValid, type Caller } from '../../auth/caller.js';
 import { CurrentCaller, KeyGuard } from '../../auth/key.guard.js';
-import { excerpt, invalidParams, RequestError } from '../../common/errors.js';
+import { excerpt, invalidParams, RequestError, Unavailable } from '../../common/errors.js';
 import { sendJson } from '../../common/http.js';
 import { jsonSchemaOf } from '../../common/json-schema.js';
 import { isJsonObject } from '../../common/json.js';
@@ -103,7 +103,7 @@ export class DelegationController {
       throw new RequestError('unavailable', 'No Conductor hub is configured. Set CONDUCTOR_HUB_URL.');
     if (this.fleet.offered.some(({ id }) => id === skill)) return { skill, messages, metadata };
     if (this.fleet.known) throw unknown;
-    throw new RequestError('unavailable', 'The Conductor hub has not listed its fleet', { retryAfterMs: 1000 });
+    throw new Unavailable('The Conductor hub has not listed its fleet');
   }
 }
 

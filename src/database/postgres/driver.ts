@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import pg from 'pg';
 import { DataSource, type DataSourceOptions } from 'typeorm';
-import { messageOf, RequestError } from '../../common/errors.js';
+import { messageOf, RequestError, Unavailable } from '../../common/errors.js';
 import { StorageUnavailable } from '../write.js';
 
 export type PostgresOptions = Extract<DataSourceOptions, { type: 'postgres' }>;
@@ -87,7 +87,7 @@ function explained(error: unknown): unknown {
   if (cause) return new StorageUnavailable(cause);
   if (isOutage(error)) {
     const message = code === QUERY_CANCELED ? 'The database took too long to answer' : 'The database cannot be reached';
-    const unavailable = new RequestError('unavailable', message, { retryAfterMs: 1000 });
+    const unavailable = new Unavailable(message);
     return Object.assign(unavailable, { cause: messageOf(error) });
   }
   const holdsNul = code === '22021';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { Subject } from 'rxjs';
-import { RequestError } from '../../common/errors.js';
+import { type RequestError, Unavailable } from '../../common/errors.js';
 import { OneAtATime } from '../../common/one-at-a-time.js';
 import { StorageUnavailable } from '../write.js';
 import { CHANNEL, clientOptions, isOutage, NOW, whyUnwritable } from './driver.js';
@@ -155,9 +155,7 @@ export class Session {
   /** The error is not one that is tried again: a batch in doubt may have been committed, and now nothing can tell. */
   private expel(): RequestError {
     this.node = NO_NODE;
-    this.outage = new RequestError('unavailable', 'This node lost its lease, and is joining again', {
-      retryAfterMs: 1000,
-    });
+    this.outage = new Unavailable('This node lost its lease, and is joining again');
     this.expelled.next();
     return this.outage;
   }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
 import { Cluster } from '../../cluster/cluster.js';
-import { RequestError } from '../../common/errors.js';
+import { Unavailable } from '../../common/errors.js';
 import { Database } from '../../database/database.js';
 import { announce } from '../../database/peers.js';
 import { defineWrite, type Write } from '../../database/write.js';
@@ -68,7 +68,7 @@ export class OrderRelay {
     }
     if (settled()) return;
     if (order.type !== 'move' || isActive(order.state))
-      throw new RequestError('unavailable', 'The node that runs the task does not answer', { retryAfterMs: 1000 });
+      throw new Unavailable('The node that runs the task does not answer');
     journal.skipLostNumbers();
     journal.addWrites([overrule({})]);
   }

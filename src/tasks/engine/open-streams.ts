@@ -1,4 +1,4 @@
-import { RequestError } from '../../common/errors.js';
+import { Unavailable } from '../../common/errors.js';
 
 /** Counts those who wait on tasks without running one, in all and for each caller. */
 export class OpenStreams {
@@ -14,7 +14,7 @@ export class OpenStreams {
   /** Returns the function that closes it. Without a caller, it counts only towards the limit. */
   open(callerId?: string): () => void {
     if (this.total >= this.limit) {
-      throw new RequestError('unavailable', 'The server has all the open streams that it can', { retryAfterMs: 1000 });
+      throw new Unavailable('The server has all the open streams that it can');
     }
     this.add(callerId, 1);
     return () => this.add(callerId, -1);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { assertMayUseSkill, type Caller } from '../../auth/caller.js';
 import { Cluster } from '../../cluster/cluster.js';
-import { invalidParams, RequestError } from '../../common/errors.js';
+import { invalidParams, RequestError, Unavailable } from '../../common/errors.js';
 import type { JsonObject } from '../../common/json.js';
 import { Config } from '../../config/config.js';
 import { type Write, WriteConflict } from '../../database/write.js';
@@ -200,8 +200,7 @@ export class TaskIntake {
     blocking: boolean,
   ): Turn {
     const { origin, parent } = request;
-    if (this.recovery.stopping && !parent)
-      throw new RequestError('unavailable', 'The server is shutting down', { retryAfterMs: 1000 });
+    if (this.recovery.stopping && !parent) throw new Unavailable('The server is shutting down');
     assertMayUseSkill(caller, skill.id);
     for (const { parts } of request.messages) skill.checkInput(parts);
     skill.checkOutput(request.acceptedOutputModes);

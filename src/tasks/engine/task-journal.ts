@@ -1,4 +1,4 @@
-import { RequestError } from '../../common/errors.js';
+import { Unavailable } from '../../common/errors.js';
 import { StorageUnavailable, type Write, WriteConflict } from '../../database/write.js';
 import type { News } from '../store/task-news.js';
 import type { StoredTask } from '../store/task-store.js';
@@ -20,9 +20,9 @@ const TEXT_EVENT_SIZE = 16_384;
 const NUMBERS_LOST_IN_A_CRASH = 1_000_000;
 
 /** Another node changed the task first. Whoever gets this may open the task again, and go on from there. */
-export class Overtaken extends RequestError {
+export class Overtaken extends Unavailable {
   constructor() {
-    super('unavailable', 'The task was changed on another node', { retryAfterMs: 1000 });
+    super('The task was changed on another node');
   }
 }
 

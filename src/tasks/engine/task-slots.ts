@@ -1,7 +1,7 @@
 import { getHeapStatistics } from 'node:v8';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../../auth/caller.js';
-import { RequestError } from '../../common/errors.js';
+import { RequestError, Unavailable } from '../../common/errors.js';
 import { Config } from '../../config/config.js';
 
 /** Running tasks hold their prompts and answers in memory, so their number alone does not bound it. */
@@ -63,7 +63,7 @@ export class TaskSlots {
 export function overloaded(caller?: Caller): RequestError {
   const limit = caller?.rateLimit?.concurrency;
   return limit === undefined
-    ? new RequestError('unavailable', 'The server is running all the tasks that it can', { retryAfterMs: 1000 })
+    ? new Unavailable('The server is running all the tasks that it can')
     : new RequestError('rate_limited', `Too many requests: the limit is ${limit} running at once`, {
         retryAfterMs: 1000,
       });
